@@ -1,0 +1,49 @@
+package model
+
+// InputVersion is the version of the policy input.
+const InputVersion = 1
+
+// Input is what the rules see: one target on one side of the change.
+// Every site below a field named "before" lies in the base.
+type Input struct {
+	Version int       `json:"version"`
+	Target  TargetRef `json:"target"`
+	Facts
+	Links Links `json:"links"`
+	// Changes is empty at the base and under lint.
+	Changes Changes `json:"changes"`
+}
+
+// Changes holds before and after pairs. A side that does not exist is null.
+type Changes struct {
+	Objects    []ObjectChange    `json:"objects"`
+	Containers []ContainerChange `json:"containers"`
+}
+
+// Action is what a change does to an object.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+)
+
+// ObjectChange is an object that differs between base and head.
+type ObjectChange struct {
+	Action Action  `json:"action"`
+	Before *Object `json:"before"`
+	After  *Object `json:"after"`
+}
+
+// ContainerChange is a container that is new, gone, or part of a workload that changed.
+type ContainerChange struct {
+	// Workload is that of the head where it still exists.
+	Workload Subject    `json:"workload"`
+	Platform Platform   `json:"platform"`
+	Before   *Container `json:"before"`
+	After    *Container `json:"after"`
+	// Bump is "" when the image stays the same.
+	Bump Bump `json:"bump"`
+}

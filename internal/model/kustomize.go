@@ -1,0 +1,33 @@
+package model
+
+// Status is the outcome of looking something up.
+type Status string
+
+// The outcomes. Only StatusAbsent can raise an alarm.
+const (
+	StatusFound   Status = "found"
+	StatusAbsent  Status = "absent"
+	StatusUnknown Status = "unknown"
+)
+
+// KustomizeEntry is an entry of a kustomization that kustomize ignores in silence when it selects nothing.
+type KustomizeEntry struct {
+	At Site `json:"at"`
+	// Field is patches or images.
+	Field string `json:"field"`
+	// Selects is the patch's target or the image's name, and Sets the image that it would become.
+	Selects string `json:"selects"`
+	Sets    string `json:"sets"`
+	Status  Status `json:"status"`
+	// Nearest is what an absent entry most likely meant, or "".
+	Nearest string `json:"nearest"`
+	// Broad is set for a selector without a name, or an entry of a shared component, which may be idle on purpose.
+	Broad bool `json:"broad"`
+}
+
+// Release is a Helm chart that a target installs from elsewhere.
+type Release struct {
+	Subject
+	Chart   string `json:"chart"`
+	Version Value  `json:"version"`
+}

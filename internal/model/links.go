@@ -1,0 +1,4 @@
+package model
+
+// Links holds a target's references, resolved.
+type Links struct{}

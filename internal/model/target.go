@@ -1,0 +1,76 @@
+// Package model holds what was loaded: targets, objects, workloads and values with their origins.
+// The JSON tags define the policy input, which is a released format: add to it, never rename.
+package model
+
+import (
+	"fmt"
+	"slices"
+)
+
+// TargetKind says which loader reads a target.
+type TargetKind string
+
+// The kinds of target.
+const (
+	Overlay       TargetKind = "kustomize"
+	Manifests     TargetKind = "manifests"
+	Chart         TargetKind = "helm"
+	TerraformRoot TargetKind = "terraform"
+	NomadJob      TargetKind = "nomad"
+	AnsibleRole   TargetKind = "ansible"
+	PlanFile      TargetKind = "plan"
+)
+
+// TargetRef names a target: a folder or job file, as a path from the repository root.
+type TargetRef struct {
+	Path string     `json:"path"`
+	Kind TargetKind `json:"kind"`
+}
+
+// Facts is what a loader learns from one target alone.
+type Facts struct {
+	Objects     []*Object        `json:"objects"`
+	Workloads   []*Workload      `json:"workloads"`
+	Faults      []Fault          `json:"faults"`
+	Credentials []Credential     `json:"credentials"`
+	Releases    []Release        `json:"releases"`
+	Kustomize   []KustomizeEntry `json:"kustomize"`
+}
+
+// Target is one thing that is built or applied as a whole, loaded from one side of the change.
+type Target struct {
+	TargetRef
+	Facts
+
+	// Broken is set when the target did not load, so that its missing objects prove nothing.
+	Broken bool
+	// Fragment is set for a base that nothing builds on. What it lacks, its users may supply.
+	Fragment bool
+	// Unseen lists the kinds that a part which was left out might supply. "*" is any kind.
+	Unseen []string
+	// LeftOut holds the objects of files that lie beside a kustomization but are not listed in it.
+	LeftOut []*Object
+	// Skips say, each in a sentence, what could not be reviewed and why.
+	Skips []string
+	// Files are the files that loading it read.
+	Files []string
+}
+
+// Skip records something that could not be reviewed.
+func (t *Target) Skip(format string, args ...any) {
+	if reason := fmt.Sprintf(format, args...); !slices.Contains(t.Skips, reason) {
+		t.Skips = append(t.Skips, reason)
+	}
+}
+
+// Fault is a reason why a tool would reject a target. Its texts never quote a value.
+type Fault struct {
+	At Site `json:"at"`
+	// Tool picks the rule that reports it, such as kustomize or yaml.
+	Tool string `json:"tool"`
+	// Cause is a sentence, with names in backticks.
+	Cause string `json:"cause"`
+	// Fix replaces the rule's general advice when it is set.
+	Fix     string `json:"fix"`
+	Related []Site `json:"related"`
+}

@@ -1,0 +1,82 @@
+package model
+
+// Workload is something that runs containers: a Kubernetes pod template, a Nomad group or an ECS task definition.
+type Workload struct {
+	Subject
+	Platform Platform `json:"platform"`
+	// Labels are those of the pods.
+	Labels      map[string]string `json:"labels"`
+	HostNetwork bool              `json:"host_network"`
+	// Variant names the settings under which the workload renders this way. It is "" for the defaults,
+	// and only that variant counts for the image table.
+	Variant    string      `json:"variant"`
+	Containers []Container `json:"containers"`
+
+	// Pod is the Kubernetes pod spec, and PodMeta the metadata beside it.
+	Pod     Node `json:"-"`
+	PodMeta Node `json:"-"`
+}
+
+// Role says when a container runs.
+type Role string
+
+// The roles of a container.
+const (
+	Main    Role = "main"
+	Init    Role = "init"
+	Sidecar Role = "sidecar"
+)
+
+// Container is one process with its image: a Kubernetes or ECS container, or a Nomad task.
+type Container struct {
+	At    Site   `json:"at"`
+	Name  string `json:"name"`
+	Role  Role   `json:"role"`
+	Image Image  `json:"image"`
+	// Args is the whole argv: the command, then its arguments.
+	Args []Value  `json:"args"`
+	Env  []EnvVar `json:"env"`
+	// Ports are the declared ports, and Listens those that flags and variables tell the process to open.
+	Ports   []Port  `json:"ports"`
+	Listens []Port  `json:"listens"`
+	Probes  []Probe `json:"probes"`
+	// HostMounts are the paths of the node that the container can see.
+	HostMounts []Value `json:"host_mounts"`
+	// Privileges are what it may do beyond an ordinary container.
+	Privileges []Privilege `json:"privileges"`
+	// HasMemoryLimit is true as well where the platform always sets one.
+	HasMemoryLimit bool `json:"has_memory_limit"`
+}
+
+// EnvVar is an environment variable. Its value is unknown when it comes from another object.
+type EnvVar struct {
+	Value
+	Name string `json:"name"`
+}
+
+// Port is a port that something offers or asks for, by number, by name or both.
+type Port struct {
+	At Site `json:"at"`
+	// Number is 0 when there is none or it is unknown.
+	Number int `json:"number"`
+	// Name is the port's own name or, for a listening port, the flag or variable that sets it.
+	Name     string `json:"name"`
+	Protocol string `json:"protocol"`
+	Unknown  bool   `json:"unknown"`
+}
+
+// Probe is a health check.
+type Probe struct {
+	At Site `json:"at"`
+	// Kind is readiness, liveness or startup.
+	Kind string `json:"kind"`
+	// Port is null for a probe that runs a command or calls another host.
+	Port *Port `json:"port"`
+}
+
+// Privilege is one permission beyond an ordinary container's.
+type Privilege struct {
+	At Site `json:"at"`
+	// Name is privileged, hostPID, hostIPC, hostNetwork, or a Linux capability such as SYS_ADMIN.
+	Name string `json:"name"`
+}

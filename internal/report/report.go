@@ -1,0 +1,107 @@
+// Package report holds what a review concluded: the one value that every output renders.
+// The JSON tags define the output of --format json, which is a released format: add to it, never rename.
+//
+// Titles, details, fixes and reasons are plain text in which backticks mark code.
+// They quote the repository, so a renderer must escape everything else.
+package report
+
+// Version is the version of the JSON format.
+const Version = 1
+
+// Report is the result of one review or lint.
+type Report struct {
+	Version int `json:"version"`
+	// Base and Head are commit IDs. Head is "" for a working tree, and both are "" under lint.
+	Base     string    `json:"base,omitempty"`
+	Head     string    `json:"head,omitempty"`
+	Findings []Finding `json:"findings"`
+	Fixed    []Finding `json:"fixed"`
+	Images   []Image   `json:"images"`
+	Objects  []Object  `json:"objects"`
+	Plans    []Plan    `json:"plans"`
+	Skipped  []Skip    `json:"skipped"`
+	// Targets lists what was reviewed, and Rules counts the rules that ran on each.
+	Targets []string `json:"targets"`
+	Rules   int      `json:"rules"`
+}
+
+// New returns an empty report whose lists are not null.
+func New() *Report {
+	return &Report{
+		Version: Version, Findings: []Finding{}, Fixed: []Finding{}, Images: []Image{},
+		Objects: []Object{}, Plans: []Plan{}, Skipped: []Skip{}, Targets: []string{},
+	}
+}
+
+// Image is one container whose image changes in one target.
+type Image struct {
+	Target    string `json:"target"`
+	Workload  string `json:"workload"`
+	Container string `json:"container"`
+	From      string `json:"from"`
+	To        string `json:"to"`
+	// Change is major, minor, patch, digest, downgrade, other, added or removed.
+	Change string `json:"change"`
+	// Elsewhere says what the same container runs in environments that the change leaves alone.
+	Elsewhere []Running `json:"elsewhere,omitempty"`
+}
+
+// Running is the image that one target runs.
+type Running struct {
+	Target string `json:"target"`
+	Image  string `json:"image"`
+}
+
+// Object is one built object that changes in one target.
+type Object struct {
+	Target    string `json:"target"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	// Action is create, update or delete.
+	Action string  `json:"action"`
+	Fields []Field `json:"fields,omitempty"`
+}
+
+// Field is one value that changes. From is "" when it is added, and To when it is removed.
+type Field struct {
+	Path string `json:"path"`
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Image is set when the image table already shows this change.
+	Image bool `json:"image,omitempty"`
+}
+
+// Skip is something that could not be reviewed.
+type Skip struct {
+	Target string `json:"target"`
+	Reason string `json:"reason"`
+}
+
+// Count returns the number of findings of one severity.
+func (r *Report) Count(severity Severity) int {
+	n := 0
+	for _, f := range r.Findings {
+		if f.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+// Fails reports whether any finding is at or above the threshold.
+func (r *Report) Fails(threshold Threshold) bool {
+	switch threshold {
+	case FailNever:
+		return false
+	case FailOnWarning:
+		return r.Count(Error)+r.Count(Warning) > 0
+	default:
+		return r.Count(Error) > 0
+	}
+}
+
+// Empty reports whether there is nothing to tell a reviewer.
+func (r *Report) Empty() bool {
+	return len(r.Findings)+len(r.Fixed)+len(r.Images)+len(r.Objects)+len(r.Plans)+len(r.Skipped) == 0
+}

@@ -1,0 +1,136 @@
+package tree
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+var errAbsent = errors.New("this clone does not hold its content")
+
+type blob struct {
+	data []byte
+	err  error
+}
+
+// blobs reads objects through one long-lived `git cat-file --batch`, and each of them only once.
+type blobs struct {
+	command func() *exec.Cmd
+
+	mu    sync.Mutex
+	cache map[string]blob
+	cmd   *exec.Cmd
+	in    io.WriteCloser
+	out   *bufio.Reader
+}
+
+func newBlobs(command func() *exec.Cmd) *blobs {
+	return &blobs{command: command, cache: map[string]blob{}}
+}
+
+func (b *blobs) read(e entry) ([]byte, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.load([]entry{e})
+	found := b.cache[e.id]
+	return found.data, found.err
+}
+
+func (b *blobs) prefetch(entries []entry) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.load(entries)
+}
+
+func (b *blobs) load(entries []entry) {
+	var ids []string
+	for _, e := range entries {
+		if _, ok := b.cache[e.id]; !ok && !e.onDisk {
+			b.cache[e.id] = blob{err: errAbsent}
+			ids = append(ids, e.id)
+		}
+	}
+	// git exits when a partial clone cannot supply an object. That costs the one object.
+	for len(ids) > 0 {
+		ids = ids[min(b.exchange(ids)+1, len(ids)):]
+	}
+}
+
+// exchange asks for all of ids and returns how many git answered.
+func (b *blobs) exchange(ids []string) int {
+	if b.cmd == nil && b.start() != nil {
+		return len(ids)
+	}
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	in := b.in
+	sending.Go(func() { _, _ = io.WriteString(in, strings.Join(ids, "\n")+"\n") }) // A failure shows as a missing answer.
+	for i, id := range ids {
+		found, err := b.next()
+		if err != nil {
+			b.stop()
+			return i
+		}
+		b.cache[id] = found
+	}
+	return len(ids)
+}
+
+func (b *blobs) next() (blob, error) {
+	header, err := b.out.ReadString('\n')
+	if err != nil {
+		return blob{}, err
+	}
+	fields := strings.Fields(header)
+	if len(fields) != 3 {
+		return blob{err: errAbsent}, nil
+	}
+	size, err := strconv.Atoi(fields[2])
+	if err != nil {
+		return blob{}, err
+	}
+	if size > MaxFileSize {
+		_, err = b.out.Discard(size + 1)
+		return blob{err: errTooLarge}, err
+	}
+	data := make([]byte, size+1)
+	_, err = io.ReadFull(b.out, data)
+	return blob{data: data[:size:size]}, err
+}
+
+func (b *blobs) start() error {
+	cmd := b.command()
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	b.cmd, b.in, b.out = cmd, in, bufio.NewReaderSize(out, 64<<10)
+	return nil
+}
+
+func (b *blobs) stop() {
+	if b.cmd == nil {
+		return
+	}
+	_ = b.in.Close()
+	_ = b.cmd.Process.Kill()
+	_ = b.cmd.Wait() // Its exit status says nothing that the answers did not.
+	b.cmd = nil
+}
+
+func (b *blobs) close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.stop()
+}

@@ -1,0 +1,159 @@
+package tree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// Repo is a git repository of any layout. It is only ever read.
+type Repo struct {
+	// Root is the top of the working tree, or empty for a bare repository.
+	Root string
+
+	dir     string
+	sha256  bool
+	shallow bool
+	blobs   *blobs
+}
+
+// Open finds the repository that holds dir. The context bounds every later read. Close it when done.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, errors.New("git is not on PATH. Install git, or run `planreview lint`, which needs none")
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder. Name a git repository, or leave it out to review the current one", dir)
+	}
+	r := &Repo{dir: dir}
+	// --show-toplevel comes last because it fails in a bare repository, after the rest is printed.
+	out, err := r.git(ctx, "rev-parse", "--show-object-format", "--is-shallow-repository", "--show-toplevel")
+	lines := strings.Split(strings.TrimSuffix(out, "\n"), "\n")
+	switch {
+	case len(lines) >= 2:
+	case err != nil && !strings.Contains(err.Error(), "not a git repository"):
+		return nil, fmt.Errorf("git cannot open %s: %w", dir, err)
+	default:
+		return nil, fmt.Errorf("%s is not in a git repository, so there is no change to review. Run `planreview lint %s` to check the files as they stand", dir, dir)
+	}
+	r.sha256, r.shallow = lines[0] == "sha256", lines[1] == "true"
+	if len(lines) > 2 {
+		r.Root, r.dir = lines[2], lines[2]
+	}
+	r.blobs = newBlobs(func() *exec.Cmd { return r.command(ctx, "cat-file", "--batch") })
+	return r, nil
+}
+
+// Close stops the repository's git process.
+func (r *Repo) Close() { r.blobs.close() }
+
+func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	safe := []string{"-C", r.dir, "--no-replace-objects", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
+	cmd := exec.CommandContext(ctx, "git", append(safe, args...)...)
+	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
+	return cmd
+}
+
+func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
+	var stdout strings.Builder
+	var stderr bytes.Buffer
+	cmd := r.command(ctx, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	if message := strings.TrimSpace(stderr.String()); err != nil && message != "" {
+		err = errors.New(strings.TrimPrefix(message, "fatal: "))
+	}
+	return stdout.String(), err
+}
+
+func (r *Repo) line(ctx context.Context, args ...string) (string, error) {
+	out, err := r.git(ctx, args...)
+	return strings.TrimSpace(out), err
+}
+
+// Commit returns the full ID of the commit that rev names.
+func (r *Repo) Commit(ctx context.Context, rev string) (string, error) {
+	id, err := r.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	switch {
+	case err == nil:
+		return id, nil
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case r.shallow:
+		return "", fmt.Errorf("unknown revision %q in this shallow clone. Run `git fetch --unshallow`, or check out with `fetch-depth: 0`", rev)
+	default:
+		return "", fmt.Errorf("unknown revision %q. Check the name with `git branch --all`, or bring it in with `git fetch`", rev)
+	}
+}
+
+// DefaultBranch returns the branch that changes are merged into.
+func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
+	candidates := []string{
+		"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master",
+		"refs/heads/main", "refs/heads/master", "refs/heads/trunk", "refs/heads/develop",
+	}
+	out, err := r.git(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, candidates...)...)
+	if err != nil {
+		return "", err
+	}
+	for _, ref := range candidates {
+		if strings.Contains("\n"+out, "\n"+ref+"\n") {
+			return ref, nil
+		}
+	}
+	return "", errors.New("cannot tell the default branch. Name it with `--base BRANCH`, or run `git remote set-head origin --auto`")
+}
+
+// MergeBase returns the commit at which head left base.
+func (r *Repo) MergeBase(ctx context.Context, base, head string) (string, error) {
+	id, err := r.line(ctx, "merge-base", base, head)
+	switch {
+	case err == nil:
+		return id, nil
+	case r.shallow:
+		return "", errors.New("this shallow clone does not hold the merge base. Run `git fetch --unshallow`, or check out with `fetch-depth: 0`")
+	default:
+		return "", fmt.Errorf("%.9s and %.9s share no history. Pass a `--base` that the head descends from", base, head)
+	}
+}
+
+// Remotes returns the URLs of the repository's remotes, which may hold credentials.
+func (r *Repo) Remotes(ctx context.Context) []string {
+	out, _ := r.git(ctx, "config", "--get-regexp", `^remote\..*\.url$`) // It fails when there is none.
+	var urls []string
+	for line := range strings.Lines(out) {
+		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
+		urls = append(urls, url)
+	}
+	return urls
+}
+
+// Tree returns the files of a commit.
+func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
+	out, err := r.git(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list commit %.9s: %w. Run `git fetch`", commit, err)
+	}
+	entries := make([]entry, 0, strings.Count(out, "\x00"))
+	for record := range records(out) {
+		// <mode> <type> <id>\t<path>
+		head, name, _ := strings.Cut(record, "\t")
+		entries = append(entries, entry{path: name, id: head[strings.LastIndexByte(head, ' ')+1:], kind: kindOfMode(head)})
+	}
+	return newTree(entries, r.blobs), nil
+}
+
+func kindOfMode(record string) entryKind {
+	switch {
+	case strings.HasPrefix(record, "120000"):
+		return symlink
+	case strings.HasPrefix(record, "160000"):
+		return submodule
+	default:
+		return regular
+	}
+}
