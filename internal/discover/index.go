@@ -1,0 +1,107 @@
+// Package discover finds which targets a tree holds, and which of them a set of files can reach.
+package discover
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/model"
+)
+
+// finder knows the targets of one format.
+type finder interface {
+	// reach returns the targets that read one of the files, or would if it existed.
+	reach(files []string) []model.TargetRef
+	// has reports whether the tree holds a target. It is false for another finder's kind.
+	has(ref model.TargetRef) bool
+}
+
+// Index answers questions about one tree, and reads only what each question needs. It is safe for concurrent use.
+type Index struct {
+	env        load.Env
+	kubernetes *kubernetes
+	finders    []finder
+	yamlFiles  func() []string
+}
+
+// New returns the index of env's tree.
+func New(env load.Env) *Index {
+	x := &Index{env: env}
+	x.kubernetes = newKubernetes(x)
+	x.finders = []finder{
+		x.kubernetes,
+	}
+	x.yamlFiles = sync.OnceValue(func() []string {
+		files := env.Tree.Find(".", func(name string) bool { return isYAML(name) && !Ignored(name) })
+		env.Tree.Prefetch(files)
+		return files
+	})
+	return x
+}
+
+// Reach returns, in order, the targets that a change to the files can affect.
+func (x *Index) Reach(files []string) []model.TargetRef {
+	var names []string
+	for _, file := range files {
+		names = append(append(names, file), x.env.Tree.Aliases(file)...)
+	}
+	var refs []model.TargetRef
+	for _, f := range x.finders {
+		refs = append(refs, f.reach(names)...)
+	}
+	return Sorted(slices.DeleteFunc(refs, func(ref model.TargetRef) bool { return Ignored(ref.Path + "/") }))
+}
+
+// Has reports whether the tree holds a target.
+func (x *Index) Has(ref model.TargetRef) bool {
+	return slices.ContainsFunc(x.finders, func(f finder) bool { return f.has(ref) })
+}
+
+// Grep returns the YAML files, anywhere in the tree, whose text matches.
+func (x *Index) Grep(match func(text []byte) bool) []string {
+	return slices.DeleteFunc(slices.Clone(x.yamlFiles()), func(name string) bool {
+		text, err := x.env.Tree.Text(name)
+		return err != nil || !match(text)
+	})
+}
+
+// Sorted sorts targets in place and drops repeats.
+func Sorted(refs []model.TargetRef) []model.TargetRef {
+	slices.SortFunc(refs, func(a, b model.TargetRef) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind))
+	})
+	return slices.Compact(refs)
+}
+
+// ignoredFolders hold inputs for tests and downloads of tools, which nothing deploys.
+var ignoredFolders = []string{"testdata", "node_modules", ".terraform", ".terragrunt-cache", ".github", ".planreview"}
+
+// Ignored reports whether a file lies in a folder that never holds a target.
+func Ignored(name string) bool {
+	for {
+		folder, rest, found := strings.Cut(name, "/")
+		if !found || slices.Contains(ignoredFolders, folder) {
+			return found
+		}
+		name = rest
+	}
+}
+
+func isYAML(name string) bool {
+	ext := path.Ext(name)
+	return ext == ".yaml" || ext == ".yml"
+}
+
+// ancestors returns the folders above a path, the nearest first and "." last.
+func ancestors(name string) []string {
+	var dirs []string
+	for name != "." {
+		name = path.Dir(name)
+		dirs = append(dirs, name)
+	}
+	return dirs
+}

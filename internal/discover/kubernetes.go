@@ -1,0 +1,99 @@
+package discover
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/load/kube"
+	"github.com/planreview/planreview/internal/load/kustomize"
+	"github.com/planreview/planreview/internal/model"
+)
+
+// kubernetes finds overlays and folders of plain manifests.
+type kubernetes struct {
+	*Index
+	graph *kustomizations
+}
+
+func newKubernetes(x *Index) *kubernetes {
+	return &kubernetes{Index: x, graph: newKustomizations(x.env)}
+}
+
+func (k *kubernetes) reach(files []string) []model.TargetRef {
+	var refs []model.TargetRef
+	var dirs []string
+	for _, file := range files {
+		users := k.graph.users(file)
+		dirs = append(dirs, users...)
+		if len(users) == 0 && k.isManifest(file) {
+			refs = append(refs, model.TargetRef{Path: path.Dir(file), Kind: model.Manifests})
+		}
+	}
+	for _, dir := range k.graph.roots(dirs) {
+		refs = append(refs, model.TargetRef{Path: dir, Kind: model.Overlay})
+	}
+	return refs
+}
+
+func (k *kubernetes) has(ref model.TargetRef) bool {
+	switch ref.Kind {
+	case model.Overlay:
+		return k.graph.isRoot(ref.Path)
+	case model.Manifests:
+		return len(k.Manifests(ref.Path)) > 0
+	default:
+		return false
+	}
+}
+
+// Manifests returns the files of a folder that hold Kubernetes objects and that no overlay or chart uses.
+func (x *Index) Manifests(dir string) []string {
+	files := slices.DeleteFunc(x.env.Tree.List(dir), func(name string) bool { return !isYAML(name) && path.Ext(name) != ".json" })
+	x.env.Tree.Prefetch(files)
+	return slices.DeleteFunc(files, func(name string) bool {
+		return !x.kubernetes.isManifest(name) || len(x.kubernetes.graph.users(name)) > 0
+	})
+}
+
+func (k *kubernetes) isManifest(file string) bool {
+	if !isYAML(file) && path.Ext(file) != ".json" || k.chartOf(file) != "" || kustomize.IsKustomization(file) && k.graph.file(path.Dir(file)) != nil {
+		return false
+	}
+	text, err := k.env.Tree.Text(file)
+	if err != nil {
+		// It cannot be told from a manifest, so it has to be listed as not reviewed.
+		return isYAML(file) && k.env.Tree.IsFile(file)
+	}
+	if !kube.LooksLikeManifest(text) || k.isStrayPatch(file) {
+		return false
+	}
+	docs, err := k.env.YAML(file)
+	return err != nil && strings.Contains("\n"+string(text), "\nkind:") || len(kube.Objects(file, docs)) > 0
+}
+
+// isStrayPatch reports whether an unlisted file lies among an overlay's patches, where it cannot stand alone.
+func (k *kubernetes) isStrayPatch(file string) bool {
+	return strings.Contains(strings.ToLower(file), "patch") &&
+		slices.ContainsFunc(ancestors(file), func(dir string) bool { return k.graph.file(dir) != nil })
+}
+
+// chartOf returns the outermost chart that a file belongs to, or "".
+func (k *kubernetes) chartOf(file string) string {
+	chart := ""
+	for _, dir := range ancestors(file) {
+		inside := strings.TrimPrefix(file, dir+"/")
+		folder, _, nested := strings.Cut(inside, "/")
+		if (!nested || slices.Contains([]string{"templates", "charts", "crds", "files", "ci", "tests"}, folder)) && k.env.Tree.IsFile(path.Join(dir, "Chart.yaml")) {
+			chart = dir
+		}
+	}
+	return chart
+}
+
+// IsFragment reports whether an overlay that nothing includes was written to be included.
+func (x *Index) IsFragment(dir string) bool {
+	return slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
+		return slices.Contains([]string{"base", "bases", "components", "examples", "samples"}, folder)
+	})
+}

@@ -1,0 +1,115 @@
+package kube
+
+import (
+	"encoding/base64"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/secret"
+)
+
+// replace overwrites a scalar in its object's body.
+func replace(n model.Node, text string) {
+	if text == n.Text() || len(n.At.Path) == 0 {
+		return
+	}
+	last := len(n.At.Path) - 1
+	switch parent := n.At.Object.Get(n.At.Path[:last]...).Value.(type) {
+	case map[string]any:
+		parent[n.At.Path[last]] = text
+	case []any:
+		if i, err := strconv.Atoi(n.At.Path[last]); err == nil {
+			parent[i] = text
+		}
+	}
+}
+
+// mask takes every remaining secret out of an object's body, and returns those worth reporting.
+func mask(o *model.Object, secrets *secret.Masker) []model.Credential {
+	var found []model.Credential
+	record := func(n model.Node, text string, leak *model.Leak) {
+		replace(n, text)
+		if leak != nil {
+			found = append(found, model.Credential{At: n.At, Owner: o.Subject(), Leak: *leak})
+		}
+	}
+	walk(o.Root(), func(n model.Node) bool {
+		path := n.At.Path
+		switch {
+		case len(path) == 0:
+		case isSecretData(o, path):
+			if !n.Exists() || len(path) == 1 && n.Text() == "" {
+				return true
+			}
+			text, leak := secrets.Opaque(path[len(path)-1], decoded(n))
+			record(n, text, leak)
+			if n.Text() == "" && len(path) > 1 {
+				return false
+			}
+		case isCiphertext(o, n):
+			replace(n, secrets.Marker(n.Text()))
+		case n.Text() != "" && !secret.HasMarker(n.Text()):
+			text, leak := secrets.Named(nameOf(n), n.Text())
+			record(n, text, leak)
+		case slices.Contains([]string{"args", "command", "extraArgs"}, path[len(path)-1]):
+			maskArgs(n.Items(), secrets, record)
+		}
+		return true
+	})
+	return found
+}
+
+func maskArgs(items []model.Node, secrets *secret.Masker, record func(model.Node, string, *model.Leak)) {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = item.Text()
+	}
+	for i, leak := range secrets.Args(texts) {
+		record(items[i], texts[i], leak)
+	}
+}
+
+func isSecretData(o *model.Object, path model.Path) bool {
+	if o.Kind != "Secret" {
+		return false
+	}
+	// kubectl copies the whole Secret into this annotation.
+	return path[0] == "data" || path[0] == "stringData" || path[len(path)-1] == "kubectl.kubernetes.io/last-applied-configuration"
+}
+
+// isCiphertext finds values that are safe in git but are only noise in a diff.
+func isCiphertext(o *model.Object, n model.Node) bool {
+	return n.Text() != "" && (strings.HasPrefix(n.Text(), "ENC[") || n.At.Path[0] == "sops" ||
+		o.Kind == "SealedSecret" && n.At.Path.HasPrefix("spec", "encryptedData"))
+}
+
+func decoded(n model.Node) string {
+	if n.At.Path[0] == "data" {
+		if data, err := base64.StdEncoding.DecodeString(n.Text()); err == nil {
+			return string(data)
+		}
+	}
+	return n.Text()
+}
+
+// nameOf returns the name that a scalar stands under, or "" where such a name refers to a secret kept elsewhere.
+func nameOf(n model.Node) string {
+	path := n.At.Path
+	name := path[len(path)-1]
+	switch {
+	case name == "value":
+		return n.At.Object.Get(path[:len(path)-1]...).Get("name").Text()
+	case n.At.Object.Kind == "ConfigMap":
+		return name
+	case strings.HasSuffix(name, "ecretKey") || strings.HasSuffix(name, "asswordKey"):
+		return ""
+	case slices.ContainsFunc(path[:len(path)-1], func(step string) bool {
+		return strings.HasSuffix(step, "Ref") || strings.HasSuffix(step, "Keys") || strings.HasSuffix(step, "abels") || step == "selector" || step == "keys"
+	}):
+		return ""
+	default:
+		return name
+	}
+}

@@ -1,0 +1,120 @@
+package kustomize
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/load/kube"
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
+	"github.com/planreview/planreview/internal/worker"
+)
+
+// Build builds the target's overlay, and records on the target what went wrong or was left out.
+// The objects know their origins, and are ready for kube.Collect.
+func Build(ctx context.Context, env load.Env, target *model.Target) ([]*model.Object, error) {
+	o := &overlay{ctx: ctx, env: env, target: target, read: map[string]bool{}, served: map[string][]byte{}}
+	resources := o.layer(target.Path, nil, nil)
+	defer func() { target.Files = slices.Sorted(maps.Keys(o.read)) }()
+	if len(target.Faults) > 0 || target.Broken {
+		target.Broken = true
+		return nil, ctx.Err()
+	}
+
+	result, err := env.Workers.Run(ctx, worker.Job{Renderer: Renderer, Input: []byte(target.Path)}, o.serve)
+	var bodies []map[string]any
+	stopped, wasStopped := errors.AsType[*worker.StoppedError](err)
+	switch {
+	case wasStopped:
+		o.fail(o.crash(stopped.Reason, resources))
+	case err != nil:
+		return nil, err
+	case result.Failure != "" && slices.Contains(target.Unseen, "*"):
+		target.Broken = true
+		target.Skip("it does not build without the parts that were left out: %s", o.explain(result.Failure).Cause)
+	case result.Failure != "":
+		o.fail(o.explain(result.Failure))
+	default:
+		if err := json.Unmarshal(result.Output, &bodies); err != nil {
+			return nil, errors.New("a worker sent an unreadable answer")
+		}
+	}
+	objects := trace(bodies, resources)
+	if !target.Broken {
+		o.judgeEntries(objects)
+		o.findLeftOut()
+	}
+	return append(objects, o.charts...), nil
+}
+
+func (o *overlay) fail(fault model.Fault) {
+	o.target.Broken = true
+	o.target.Faults = append(o.target.Faults, fault)
+}
+
+// serve answers the worker's questions, with the rewritten kustomizations in place of the authored ones.
+func (o *overlay) serve(name string) worker.File {
+	if data, ok := o.served[name]; ok {
+		return worker.File{Path: name, Exists: true, Data: data}
+	}
+	resolved, err := o.env.Tree.Resolve(name)
+	if err == nil && o.env.Tree.IsDir(resolved) {
+		return worker.File{Path: resolved, Exists: true, IsDir: true}
+	}
+	data, err := o.env.Tree.ReadFile(name)
+	if err != nil {
+		return worker.File{}
+	}
+	o.read[resolved] = true
+	if slices.Contains([]string{".yaml", ".yml", ".json", ".env"}, path.Ext(name)) || IsKustomization(name) {
+		data = source.Decode(data)
+	}
+	return worker.File{Path: resolved, Exists: true, Data: data}
+}
+
+var generatorHash = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
+
+// trace pairs each built object with the authored resource that it came from.
+func trace(bodies []map[string]any, resources []*resource) []*model.Object {
+	byName := map[string][]*resource{}
+	for _, r := range resources {
+		byName[r.kind+"/"+r.name()] = append(byName[r.kind+"/"+r.name()], r)
+	}
+	claimed := map[*resource]bool{}
+	claim := func(o *model.Object, candidates []*resource, fits func(*resource) bool) bool {
+		i := slices.IndexFunc(candidates, func(r *resource) bool { return !claimed[r] && r.kind == o.Kind && fits(r) })
+		if i >= 0 {
+			r := candidates[i]
+			claimed[r] = true
+			o.Origins, o.Authored = origins{r, o}, r.kind+"/"+r.namespaces[0]+"/"+r.names[0]
+		}
+		return i >= 0
+	}
+	var objects, renamed []*model.Object
+	for _, body := range bodies {
+		o := kube.NewObject(body)
+		if o == nil {
+			continue
+		}
+		if (o.Kind == "ConfigMap" || o.Kind == "Secret") && len(byName[o.Kind+"/"+o.Name]) == 0 {
+			o.Name = generatorHash.ReplaceAllString(o.Name, "")
+		}
+		objects = append(objects, o)
+		candidates := byName[o.Kind+"/"+o.Name]
+		if !claim(o, candidates, func(r *resource) bool { return r.namespace() == o.Namespace }) && !claim(o, candidates, func(*resource) bool { return true }) {
+			renamed = append(renamed, o)
+		}
+	}
+	for _, o := range renamed {
+		_ = claim(o, resources, func(r *resource) bool { return strings.Contains(o.Name, r.names[0]) }) || claim(o, resources, func(*resource) bool { return true })
+	}
+	return objects
+}
