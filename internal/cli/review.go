@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/planreview/planreview/internal/review"
+	"github.com/planreview/planreview/internal/tree"
+)
+
+// inputs is the flags that say what to review with, beyond the repository. review, lint and action share them.
+type inputs struct{}
+
+func (in *inputs) register(_ *cobra.Command) {}
+
+// options reads whatever the flags name.
+func (in *inputs) options(_ *cobra.Command) (review.Options, error) {
+	return review.Options{}, nil
+}
+
+func registerRevisions(cmd *cobra.Command, revisions *review.Revisions) {
+	cmd.Flags().StringVar(&revisions.Base, "base", "", "compare from the merge base with this `revision` (default: the default branch)")
+	cmd.Flags().StringVar(&revisions.Head, "head", "", "review this `revision` (default: the working tree, untracked files included)")
+}
+
+// folder returns the optional DIR argument.
+func folder(args []string) string {
+	if len(args) == 0 {
+		return "."
+	}
+	return args[0]
+}
+
+func reviewCommand() *cobra.Command {
+	var (
+		revisions review.Revisions
+		in        inputs
+		out       output
+	)
+	cmd := &cobra.Command{
+		Use:   "review [DIR]",
+		Short: "Report what a change does and what it breaks",
+		Long: `Review loads the merge base and the head, and reports what is new and what was fixed.
+It reads through git and never touches the checkout. DIR is any git repository, bare ones included.`,
+		Example: `  planreview review
+  planreview review --base origin/release --head feature --format markdown
+  planreview review --base HEAD --fail-on warning    # only the uncommitted edits`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := in.options(cmd)
+			if err != nil {
+				return err
+			}
+			repo, err := tree.Open(cmd.Context(), folder(args))
+			if err != nil {
+				return err
+			}
+			defer repo.Close()
+			progress := newProgress(cmd.ErrOrStderr())
+			options.Progress = progress.update
+			result, err := review.Git(cmd.Context(), repo, revisions, options)
+			progress.clear()
+			if err != nil {
+				return err
+			}
+			return out.write(cmd, result, repo.Root)
+		},
+	}
+	registerRevisions(cmd, &revisions)
+	in.register(cmd)
+	out.register(cmd)
+	return cmd
+}

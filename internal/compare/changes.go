@@ -1,0 +1,115 @@
+package compare
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+// FillChanges works out each pair's changes. An object that moves from one target to another is one object.
+func FillChanges(pairs []*Pair) {
+	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p *Pair) bool { return !p.Comparable() })
+	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, func(o *model.Object) string { return o.ID })
+	containers := match(pairs, defaultContainers, func(c *ownedContainer) string { return c.id })
+	for i, p := range pairs {
+		for _, m := range objects[i] {
+			change := model.ObjectChange{Action: model.Update, Before: m.before, After: m.after}
+			switch {
+			case m.before == nil:
+				change.Action = model.Create
+			case m.after == nil:
+				change.Action = model.Delete
+			case reflect.DeepEqual(m.before.Body, m.after.Body):
+				continue
+			}
+			p.Changes.Objects = append(p.Changes.Objects, change)
+		}
+		for _, m := range containers[i] {
+			if change, changed := containerChange(m.before, m.after); changed {
+				p.Changes.Containers = append(p.Changes.Containers, change)
+			}
+		}
+	}
+}
+
+type matched[T any] struct{ before, after *T }
+
+// match pairs the items of each target by ID, and then those that one target loses and another gains.
+func match[T any](pairs []*Pair, items func(*model.Target) []*T, id func(*T) string) [][]matched[T] {
+	of := func(t *model.Target) []*T {
+		if t == nil {
+			return nil
+		}
+		return items(t)
+	}
+	all := make([][]matched[T], len(pairs))
+	lost := map[string]*T{}
+	for i, p := range pairs {
+		before, left := of(p.Before), map[string]*T{}
+		for _, item := range before {
+			left[id(item)] = item
+		}
+		for _, item := range of(p.After) {
+			all[i] = append(all[i], matched[T]{left[id(item)], item})
+			delete(left, id(item))
+		}
+		for _, item := range before {
+			if left[id(item)] == item {
+				all[i], lost[id(item)] = append(all[i], matched[T]{item, nil}), item
+			}
+		}
+	}
+	moved := map[*T]bool{}
+	for _, matches := range all {
+		for i, m := range matches {
+			if m.before == nil {
+				matches[i].before = lost[id(m.after)]
+				moved[matches[i].before] = true
+			}
+		}
+	}
+	for i := range all {
+		all[i] = slices.DeleteFunc(all[i], func(m matched[T]) bool { return m.after == nil && moved[m.before] })
+	}
+	return all
+}
+
+type ownedContainer struct {
+	*model.Container
+	workload *model.Workload
+	id       string
+}
+
+func defaultContainers(t *model.Target) []*ownedContainer {
+	var containers []*ownedContainer
+	for _, w := range t.Workloads {
+		for i, c := range w.Containers {
+			if w.Variant == "" {
+				id := w.Kind + "/" + w.Namespace + "/" + w.Name + "/" + w.Pod.At.Path.Pointer() + "/" + c.Name
+				containers = append(containers, &ownedContainer{&w.Containers[i], w, id})
+			}
+		}
+	}
+	return containers
+}
+
+func containerChange(before, after *ownedContainer) (model.ContainerChange, bool) {
+	w := cmp.Or(after, before).workload
+	change := model.ContainerChange{Workload: w.Subject, Platform: w.Platform}
+	var from, to model.Image
+	if before != nil {
+		change.Before, from = before.Container, before.Image
+	}
+	if after != nil {
+		change.After, to = after.Container, after.Image
+	}
+	change.Bump = Bump(from, to)
+	return change, change.Bump != "" || before == nil || after == nil || !sameBody(before.workload.At.Object, after.workload.At.Object)
+}
+
+// sameBody is false for objects that carry no body to compare.
+func sameBody(a, b *model.Object) bool {
+	return a != nil && b != nil && a.Body != nil && reflect.DeepEqual(a.Body, b.Body)
+}

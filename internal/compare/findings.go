@@ -1,0 +1,187 @@
+package compare
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/policy"
+	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/secret"
+	"github.com/planreview/planreview/internal/source"
+	"github.com/planreview/planreview/internal/tree"
+)
+
+const (
+	maxConsequences = 4
+	maxRelated      = 12
+)
+
+// Findings places each sighting on an authored line, and makes one finding of all that share a cause.
+// The gravest come first.
+func Findings(change *tree.Change, sightings []Sighting, scrub func(string) string) []report.Finding {
+	placed := make([]report.Finding, len(sightings))
+	for i, s := range sightings {
+		placed[i] = finding(change, s, scrub)
+	}
+	slices.SortStableFunc(placed, func(a, b report.Finding) int {
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
+	})
+
+	type cause struct {
+		family string
+		place  report.Place
+		note   bool
+	}
+	var order []cause
+	groups := map[cause][]report.Finding{}
+	for _, f := range placed {
+		c := cause{f.Family(), f.Place, f.Severity == report.Note}
+		if groups[c] == nil {
+			order = append(order, c)
+		}
+		groups[c] = append(groups[c], f)
+	}
+	findings, used := []report.Finding{}, map[string]int{}
+	for _, c := range order {
+		f := merge(groups[c])
+		if used[f.Fingerprint]++; used[f.Fingerprint] > 1 {
+			f.Fingerprint += fmt.Sprintf("-%d", used[f.Fingerprint])
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// merge tells the first finding in full, and the others as further consequences of the same line.
+func merge(group []report.Finding) report.Finding {
+	f, more := group[0], 0
+	told := []string{f.Fingerprint, f.Title + f.Detail}
+	f.Related = []report.Related{}
+	for _, other := range group {
+		f.Targets = append(f.Targets, other.Targets...)
+		for _, related := range other.Related {
+			if len(f.Related) < maxRelated && !slices.ContainsFunc(f.Related, func(r report.Related) bool { return r.Place == related.Place }) {
+				f.Related = append(f.Related, related)
+			}
+		}
+		if slices.Contains(told, other.Fingerprint) || slices.Contains(told, other.Title+other.Detail) {
+			continue
+		}
+		told = append(told, other.Fingerprint, other.Title+other.Detail)
+		if f.Suggestion = ""; len(told) > 2*maxConsequences {
+			more++
+		} else if other.Title == f.Title {
+			f.Detail += "\n" + other.Detail
+		} else {
+			f.Detail += "\n" + strings.TrimSpace("Also: "+other.Title+". "+other.Detail)
+		}
+	}
+	if more > 0 {
+		f.Detail += fmt.Sprintf("\nThe same line causes %d more.", more)
+	}
+	slices.Sort(f.Targets)
+	f.Targets = slices.Compact(f.Targets)
+	f.Detail = strings.TrimSpace(f.Detail)
+	f.Message = strings.TrimSpace(f.Title + ". " + strings.ReplaceAll(f.Detail, "\n", " "))
+	return f
+}
+
+func finding(change *tree.Change, s Sighting, scrub func(string) string) report.Finding {
+	f := report.Finding{
+		Rule: s.Rule, Severity: s.Severity, Title: scrub(s.Title), Detail: scrub(s.Detail), Fix: scrub(s.Fix),
+		Snippet: scrub(s.Snippet), Targets: []string{s.Target},
+	}
+	own, ok := locate(change, s.At, s.AtBase)
+	if !ok {
+		own = report.Place{File: s.Target, Line: 1}
+	}
+	f.Place = own
+	if !s.AtBase {
+		for _, at := range causes(s.Verdict) {
+			if line, touched := touchedLine(change, at); touched {
+				f.Place = report.Place{File: line.File, Line: line.Line}
+				break
+			}
+		}
+	}
+	if _, touched := touchedLine(change, s.At); f.Place != own && !touched {
+		f.Related = append(f.Related, report.Related{Place: own, Message: "The fault shows here."})
+	} else if s.Replace[0] != "" && !s.AtBase {
+		f.Suggestion = suggestion(change.Head, f.Place, s.Replace, scrub)
+	}
+	for _, evidence := range s.Related {
+		if place, ok := locate(change, evidence.At, s.AtBase); ok && place != f.Place {
+			f.Related = append(f.Related, report.Related{Place: place, Message: scrub(evidence.Message)})
+		}
+	}
+
+	f.Fingerprint = fingerprint(change, s.Verdict)
+	return f
+}
+
+// fingerprint adds the object's file to the identity, which tells apart objects of one name.
+// It takes the file's name at the base, which outlasts any rename in the change.
+func fingerprint(change *tree.Change, v policy.Verdict) string {
+	home := ""
+	if lines := (model.Site{Object: v.At.Object}).Locate(); len(lines) > 0 {
+		old, _ := change.OldName(lines[0].File)
+		home = cmp.Or(old, lines[0].File)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(home+"\x00"+identity(v))))[:16]
+}
+
+// causes returns the sites that could be to blame for a verdict, its own first.
+func causes(v policy.Verdict) []policy.Place {
+	places := []policy.Place{v.At}
+	for _, evidence := range v.Related {
+		if !evidence.Context {
+			places = append(places, evidence.At)
+		}
+	}
+	return places
+}
+
+// touchedLine returns the first line behind a site that the change wrote.
+func touchedLine(change *tree.Change, at policy.Place) (source.Range, bool) {
+	for _, r := range at.Locate() {
+		if at.Before {
+			if change.Rewritten(r) {
+				return change.Follow(r)
+			}
+		} else if line, touched := change.Touched(r); touched {
+			return source.At(r.File, line), true
+		}
+	}
+	return source.Range{}, false
+}
+
+// locate returns a site's line in the head, or in the base when its file is gone.
+func locate(change *tree.Change, at policy.Place, atBase bool) (report.Place, bool) {
+	lines := at.Locate()
+	if len(lines) == 0 || lines[0].File == "" {
+		return report.Place{}, false
+	}
+	r, inHead := lines[0], true
+	if at.Before || atBase {
+		r, inHead = change.Follow(r)
+	}
+	return report.Place{File: r.File, Line: max(r.Line, 1), AtBase: !inHead}, true
+}
+
+// suggestion returns a line with a replacement made, unless that is ambiguous or would repeat a secret.
+func suggestion(head *tree.Tree, at report.Place, replace [2]string, scrub func(string) string) string {
+	text, _ := head.Text(at.File)
+	lines := strings.Split(string(text), "\n")
+	if at.Line > len(lines) || strings.Count(lines[at.Line-1], replace[0]) != 1 {
+		return ""
+	}
+	line := strings.Replace(lines[at.Line-1], replace[0], replace[1], 1)
+	if masked, _ := secret.NewMasker().Text(line); masked != line || scrub(line) != line {
+		return ""
+	}
+	return line
+}

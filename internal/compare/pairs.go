@@ -1,0 +1,68 @@
+// Package compare sets the base beside the head: what changed, which findings are new or fixed, and their one cause.
+package compare
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/policy"
+	"github.com/planreview/planreview/internal/tree"
+)
+
+// Pair is one target on both sides of the change. A side is nil where the target does not exist.
+type Pair struct {
+	Before, After *model.Target
+	Changes       model.Changes
+	// Old and New are the rules' verdicts on each side.
+	Old, New []policy.Verdict
+}
+
+// Ref names the target as the head does, if it still exists.
+func (p *Pair) Ref() model.TargetRef { return cmp.Or(p.After, p.Before).TargetRef }
+
+// Comparable reports whether a difference between the sides says something about the change.
+func (p *Pair) Comparable() bool {
+	return (p.Before == nil || !p.Before.Broken) && (p.After == nil || !p.After.Broken)
+}
+
+// Pairs matches the targets of the two sides by path, and then through renamed files.
+func Pairs(change *tree.Change, base, head []*model.Target) []*Pair {
+	unpaired := map[model.TargetRef]*model.Target{}
+	for _, t := range base {
+		unpaired[t.TargetRef] = t
+	}
+	pairs := make([]*Pair, len(head))
+	for i, t := range head {
+		pairs[i] = &Pair{Before: unpaired[t.TargetRef], After: t}
+		delete(unpaired, t.TargetRef)
+	}
+	for _, t := range base {
+		if unpaired[t.TargetRef] == nil {
+			continue
+		}
+		if i := slices.IndexFunc(pairs, func(p *Pair) bool { return p.Before == nil && became(change, t, p.After) }); i >= 0 {
+			pairs[i].Before = t
+		} else {
+			pairs = append(pairs, &Pair{Before: t})
+		}
+	}
+	slices.SortStableFunc(pairs, func(a, b *Pair) int { return cmp.Compare(a.Ref().Path, b.Ref().Path) })
+	return pairs
+}
+
+// became reports whether a target that is gone turned into a new one, by moving or by gaining a kustomization.
+func became(change *tree.Change, before, after *model.Target) bool {
+	if before.Kind != after.Kind {
+		kubernetes := []model.TargetKind{model.Overlay, model.Manifests}
+		return before.Path == after.Path && slices.Contains(kubernetes, before.Kind) && slices.Contains(kubernetes, after.Kind)
+	}
+	return slices.ContainsFunc(before.Files, func(file string) bool {
+		if file != before.Path && path.Dir(file) != before.Path {
+			return false
+		}
+		renamed, ok := change.NewName(file)
+		return ok && (renamed == after.Path || path.Dir(renamed) == after.Path)
+	})
+}

@@ -1,0 +1,131 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/report"
+)
+
+// Verdict is what one rule said about one site of one target.
+type Verdict struct {
+	Rule     string
+	Severity report.Severity
+	Title    string
+	Detail   string
+	Fix      string
+	Snippet  string
+	// Replace, when set, is a certain fix: on the line of At, its first text becomes its second.
+	Replace [2]string
+	// Key tells apart the verdicts of one rule at one site. A verdict whose key changes is a new one.
+	Key     string
+	At      Place
+	Related []Evidence
+}
+
+// Evidence is another site that a verdict rests on.
+type Evidence struct {
+	At      Place
+	Message string
+	// Context is set when the site only helps to understand the fault, and cannot be its cause.
+	Context bool
+}
+
+// answer is an element of a rule's findings set.
+type answer struct {
+	pointer
+	Severity report.Severity `json:"severity"`
+	Title    string          `json:"title"`
+	Detail   string          `json:"detail"`
+	Fix      string          `json:"fix"`
+	Snippet  string          `json:"snippet"`
+	Replace  [2]string       `json:"replace"`
+	Key      json.RawMessage `json:"key"`
+	Related  []struct {
+		pointer
+		Message string `json:"message"`
+		Context bool   `json:"context"`
+	} `json:"related"`
+}
+
+// pointer is a site from the input, and optionally the steps from there to a nested value.
+type pointer struct {
+	At   string            `json:"at"`
+	Path []json.RawMessage `json:"path"`
+}
+
+// Evaluate runs every rule on an input. The verdicts come in a stable order.
+func (e *Engine) Evaluate(ctx context.Context, input *model.Input) ([]Verdict, error) {
+	c := &converter{places: map[string]Place{}}
+	results, err := e.query.Eval(ctx, rego.EvalParsedInput(c.term(reflect.ValueOf(input)).Value))
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), withoutValues(err))
+	}
+	verdicts := make([]Verdict, 0, len(results))
+	for _, result := range results {
+		rule, ok := e.Rule(fmt.Sprintf("%v/%v", result.Bindings["family"], result.Bindings["name"]))
+		var a answer
+		if !ok || decode(result.Bindings["finding"], &a) != nil {
+			return nil, fmt.Errorf("the rule %s gave a finding of the wrong form. See docs/policies.md", rule.ID)
+		}
+		verdict, err := c.verdict(rule, a)
+		if err != nil {
+			return nil, err
+		}
+		verdicts = append(verdicts, verdict)
+	}
+	slices.SortStableFunc(verdicts, func(a, b Verdict) int {
+		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Title, b.Title), cmp.Compare(a.Detail, b.Detail))
+	})
+	return verdicts, nil
+}
+
+func (c *converter) verdict(rule Rule, a answer) (Verdict, error) {
+	v := Verdict{
+		Rule: rule.ID, Severity: cmp.Or(a.Severity, rule.Severity), Title: cmp.Or(a.Title, rule.Title), Detail: a.Detail,
+		Fix: cmp.Or(a.Fix, rule.Fix), Snippet: a.Snippet, Replace: a.Replace, Key: string(a.Key),
+	}
+	var ok bool
+	if v.At, ok = c.place(a.pointer); !ok {
+		return v, fmt.Errorf("the rule %s gave a finding without a place. Set its \"at\" to an `at` of the input", rule.ID)
+	}
+	if v.Severity.Rank() == 0 {
+		return v, fmt.Errorf("the rule %s gave a finding an unknown severity. Use error, warning or note", rule.ID)
+	}
+	for _, related := range a.Related {
+		if at, ok := c.place(related.pointer); ok {
+			v.Related = append(v.Related, Evidence{At: at, Message: related.Message, Context: related.Context})
+		}
+	}
+	return v, nil
+}
+
+func (c *converter) place(p pointer) (Place, bool) {
+	place, ok := c.places[p.At]
+	for _, raw := range p.Path {
+		step := string(raw)
+		_ = json.Unmarshal(raw, &step) // An index is no string, and stays as its digits.
+		place.Site = place.Field(step)
+	}
+	return place, ok
+}
+
+// withoutValues keeps where and how an evaluation failed, and drops the operands that OPA would quote.
+func withoutValues(err error) error {
+	failure, ok := errors.AsType[*topdown.Error](err)
+	if !ok || failure.Location == nil {
+		return errors.New("a policy could not be evaluated")
+	}
+	what, _, _ := strings.Cut(failure.Message, ": ")
+	return fmt.Errorf("%s:%d: the policy fails: %s (%s)", failure.Location.File, failure.Location.Row, what, failure.Code)
+}

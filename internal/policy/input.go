@@ -1,0 +1,119 @@
+package policy
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+// Place is a site together with the side of the change that it lies on.
+type Place struct {
+	model.Site
+	// Before is set for a site of the base that a rule reached through a before and after pair.
+	Before bool
+}
+
+// converter turns the model into Rego values directly, which costs a fraction of a round trip through JSON.
+// It hands out a name for each site, and remembers them to read the rules' answers.
+type converter struct {
+	places map[string]Place
+	before bool
+}
+
+type field struct {
+	index []int
+	name  *ast.Term
+}
+
+var (
+	structFields sync.Map
+	siteType     = reflect.TypeFor[model.Site]()
+	bodyType     = reflect.TypeFor[map[string]any]()
+	beforeTerm   = ast.StringTerm("before")
+)
+
+func fieldsOf(t reflect.Type) []field {
+	if cached, ok := structFields.Load(t); ok {
+		fields, _ := cached.([]field)
+		return fields
+	}
+	var fields []field
+	for _, f := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
+			fields = append(fields, field{f.Index, ast.StringTerm(name)})
+		}
+	}
+	structFields.Store(t, fields)
+	return fields
+}
+
+func (c *converter) term(v reflect.Value) *ast.Term {
+	switch kind := v.Kind(); {
+	case kind == reflect.String:
+		return ast.StringTerm(v.String())
+	case kind == reflect.Bool:
+		return ast.InternedTerm(v.Bool())
+	case v.CanInt():
+		return ast.InternedTerm(int(v.Int()))
+	case v.CanFloat():
+		return ast.FloatNumberTerm(v.Float())
+	case kind == reflect.Slice:
+		items := make([]*ast.Term, v.Len())
+		for i := range items {
+			items[i] = c.term(v.Index(i))
+		}
+		return ast.ArrayTerm(items...)
+	case v.Type() == bodyType:
+		// Most of a body is never looked at.
+		body, _ := reflect.TypeAssert[map[string]any](v)
+		return ast.NewTerm(ast.LazyObject(body))
+	case kind == reflect.Map:
+		object := ast.NewObject()
+		for key, value := range v.Seq2() {
+			object.Insert(ast.StringTerm(key.String()), c.term(value))
+		}
+		return ast.NewTerm(object)
+	case v.Type() == siteType:
+		site, _ := reflect.TypeAssert[model.Site](v)
+		return c.site(site)
+	case kind == reflect.Struct:
+		return c.object(v)
+	case (kind == reflect.Pointer || kind == reflect.Interface) && !v.IsNil():
+		return c.term(v.Elem())
+	default:
+		return ast.NullTerm()
+	}
+}
+
+func (c *converter) object(v reflect.Value) *ast.Term {
+	fields, before := fieldsOf(v.Type()), c.before
+	items := make([][2]*ast.Term, len(fields))
+	for i, f := range fields {
+		c.before = before || f.name.Equal(beforeTerm)
+		items[i] = [2]*ast.Term{f.name, c.term(v.FieldByIndex(f.index))}
+	}
+	c.before = before
+	return ast.ObjectTerm(items...)
+}
+
+func (c *converter) site(site model.Site) *ast.Term {
+	if site.Object == nil {
+		return ast.NullTerm()
+	}
+	plain := site.Object.ID + "#" + site.Path.Pointer()
+	if c.before {
+		plain = "before:" + plain
+	}
+	// Objects of other targets can have the same ID.
+	name := plain
+	for n := 2; c.places[name].Object != nil && c.places[name].Object != site.Object; n++ {
+		name = plain + "~" + strconv.Itoa(n)
+	}
+	c.places[name] = Place{Site: site, Before: c.before}
+	return ast.StringTerm(name)
+}

@@ -1,0 +1,87 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/report"
+)
+
+// imageRow is one line of the image table, in the report's notation.
+type imageRow struct{ image, change, kind, where string }
+
+// imageRows makes one row of each change, however many targets and containers it reaches. Bumps come first.
+func imageRows(r *report.Report, names targetNames) []imageRow {
+	groups := imageGroups(r)
+	rows := make([]imageRow, len(groups))
+	for i, group := range groups {
+		fromName, from := splitImage(group[0].From)
+		toName, to := splitImage(group[0].To)
+		row := imageRow{image: tick(shortImage(cmp.Or(toName, fromName))), kind: group[0].Change}
+		switch {
+		case fromName == "" || toName == "":
+			row.change = tick(cmp.Or(to, from))
+		case fromName != toName:
+			row.change = tick(fromName+":"+from) + " → " + tick(toName+":"+to)
+		default:
+			row.change = tick(from) + " → " + tick(to)
+		}
+		row.where = join(" ", names.list(distinct(group, func(i report.Image) string { return i.Target })), elsewhere(group[0], names))
+		rows[i] = row
+	}
+	return rows
+}
+
+func imageGroups(r *report.Report) [][]report.Image {
+	groups := groupBy(r.Images, func(i report.Image) [2]string { return [2]string{i.From, i.To} })
+	order := func(group []report.Image) int { return slices.Index([]string{"added", "removed"}, group[0].Change) }
+	slices.SortStableFunc(groups, func(a, b []report.Image) int { return order(a) - order(b) })
+	return groups
+}
+
+func elsewhere(image report.Image, names targetNames) string {
+	var parts []string
+	for _, group := range groupBy(image.Elsewhere, func(r report.Running) string { return r.Image }) {
+		_, version := splitImage(group[0].Image)
+		verb := " runs "
+		targets := distinct(group, func(r report.Running) string { return r.Target })
+		if len(targets) > 1 {
+			verb = " run "
+		}
+		parts = append(parts, names.list(targets)+verb+tick(version))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "(" + strings.Join(parts[:min(len(parts), maxNamed)], "; ") + ")"
+}
+
+// splitImage returns a reference's repository and its version, with a digest cut short.
+func splitImage(reference string) (name, version string) {
+	name, digest, _ := strings.Cut(reference, "@")
+	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') && !strings.HasSuffix(name[:colon], "{") {
+		name, version = name[:colon], name[colon+1:]
+	}
+	if _, hex, found := strings.Cut(digest, ":"); found {
+		version += "@" + hex[:min(len(hex), 12)]
+	}
+	return name, cmp.Or(version, "latest")
+}
+
+// shortImage drops the registry.
+func shortImage(name string) string {
+	if registry, rest, found := strings.Cut(name, "/"); found && strings.ContainsAny(registry, ".:«") {
+		return rest
+	}
+	return name
+}
+
+func imageHeadline(r *report.Report) string {
+	counts := map[string]int{}
+	for _, group := range imageGroups(r) {
+		counts[group[0].Change]++
+		counts["all"]++
+	}
+	return join(", ", counted(counts["all"]-counts["added"]-counts["removed"], "image bump"), counted(counts["added"], "new image"), counted(counts["removed"], "removed image"))
+}

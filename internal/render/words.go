@@ -1,0 +1,186 @@
+package render
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/planreview/planreview/internal/report"
+)
+
+const (
+	maxNotes     = 10
+	maxNamed     = 4
+	maxTextRunes = 2000
+)
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}
+
+// counted is plural, and "" for none.
+func counted(n int, noun string) string {
+	if n == 0 {
+		return ""
+	}
+	return plural(n, noun)
+}
+
+// Headline sums a report up in one line of plain text, such as a check run's title.
+func Headline(r *report.Report) string {
+	alarms := join(", ", counted(r.Count(report.Error), "error"), counted(r.Count(report.Warning), "warning"))
+	incomplete := ""
+	if len(r.Skipped) > 0 {
+		incomplete = "not all reviewed"
+	}
+	switch {
+	case alarms != "":
+	case len(r.Skipped) > 0:
+		alarms, incomplete = "No findings in what could be reviewed", ""
+	case r.Empty() && len(r.Targets) == 0:
+		return "Nothing to review"
+	default:
+		alarms = "No findings"
+	}
+	return join(" · ", alarms, imageHeadline(r), planHeadline(r), incomplete)
+}
+
+func icon(severity report.Severity) string {
+	switch severity {
+	case report.Error:
+		return "❌"
+	case report.Warning:
+		return "⚠️"
+	default:
+		return "💡"
+	}
+}
+
+// bySeverity splits findings into those that need a decision and the notes.
+func bySeverity(findings []report.Finding) (alarms, notes []report.Finding) {
+	for _, f := range findings {
+		if f.Severity == report.Note {
+			notes = append(notes, f)
+		} else {
+			alarms = append(alarms, f)
+		}
+	}
+	return alarms, notes
+}
+
+// oneLine makes text from the repository safe on one line: no breaks, escape sequences or direction changes.
+func oneLine(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			return ' '
+		}
+		return r
+	}, text)
+	if runes := []rune(text); len(runes) > maxTextRunes {
+		return string(runes[:maxTextRunes]) + "…"
+	}
+	return text
+}
+
+// targetNames gives targets the short names that people use, such as dev, where those are unambiguous.
+type targetNames map[string]string
+
+func nameTargets(r *report.Report) targetNames {
+	targets := slices.Clone(r.Targets)
+	for _, f := range r.Findings {
+		targets = append(targets, f.Targets...)
+	}
+	for _, image := range r.Images {
+		for _, other := range image.Elsewhere {
+			targets = append(targets, other.Target)
+		}
+	}
+	slices.Sort(targets)
+	targets = slices.Compact(targets)
+	uses := map[string]int{}
+	for _, target := range targets {
+		uses[path.Base(target)]++
+	}
+	names := targetNames{}
+	for _, target := range targets {
+		if uses[path.Base(target)] == 1 && slices.Contains([]string{"overlays", "environments", "envs", "env", "clusters"}, path.Base(path.Dir(target))) {
+			names[target] = path.Base(target)
+		}
+	}
+	return names
+}
+
+// list names a few targets as code, and counts the rest.
+func (n targetNames) list(targets []string) string {
+	var shown []string
+	for _, target := range targets[:min(len(targets), maxNamed)] {
+		if short := n[target]; short != "" {
+			target = short
+		}
+		shown = append(shown, tick(target))
+	}
+	if more := len(targets) - len(shown); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), more)
+	}
+	return strings.Join(shown, ", ")
+}
+
+// tick marks a value as code in the report's own notation.
+func tick(value string) string { return "`" + strings.ReplaceAll(value, "`", "'") + "`" }
+
+// spans rewrites the report's notation, with one function for code and one for the text around it.
+func spans(text string, plain, code func(string) string) string {
+	var b strings.Builder
+	for i, part := range strings.Split(oneLine(text), "`") {
+		if i%2 == 0 {
+			b.WriteString(plain(part))
+		} else if part != "" {
+			b.WriteString(code(part))
+		}
+	}
+	return b.String()
+}
+
+// groupBy gathers items by a key, in the order in which the keys first appear.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		i, ok := index[k]
+		if !ok {
+			i, index[k], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}
+
+func distinct[T any](items []T, value func(T) string) []string {
+	values := make([]string, len(items))
+	for i, item := range items {
+		values[i] = value(item)
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+// skipLines gives each reason once, with the targets that it holds for.
+func skipLines(r *report.Report, names targetNames) []string {
+	var lines []string
+	for _, group := range groupBy(r.Skipped, func(s report.Skip) string { return s.Reason }) {
+		targets := names.list(distinct(group, func(s report.Skip) string { return s.Target }))
+		lines = append(lines, "in "+targets+", "+strings.TrimSuffix(group[0].Reason, ".")+".")
+	}
+	return lines
+}

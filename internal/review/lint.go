@@ -1,0 +1,34 @@
+package review
+
+import (
+	"context"
+	"slices"
+
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/tree"
+)
+
+// Lint reviews the targets that use the given files and folders of a tree as they stand, with no base.
+func Lint(ctx context.Context, files *tree.Tree, paths []string, options Options) (*report.Report, error) {
+	r := newRun(tree.Compare(tree.Memory(nil), files), options)
+	defer r.workers.Close()
+	r.linting = true
+	var names []string
+	for _, name := range paths {
+		names = append(append(names, files.Find(name, nil)...), name)
+	}
+	reached := r.head.index.Reach(slices.DeleteFunc(names, files.IsDir))
+	out, err := r.review(ctx, reached)
+	if err != nil {
+		return nil, err
+	}
+	// A file of plain manifests is linked with its whole folder, but only it was asked for.
+	out.Findings = slices.DeleteFunc(out.Findings, func(f report.Finding) bool {
+		return !slices.ContainsFunc(paths, func(name string) bool { return tree.Within(name, f.File) }) &&
+			!slices.ContainsFunc(reached, func(ref model.TargetRef) bool {
+				return ref.Kind != model.Manifests && slices.Contains(f.Targets, ref.Path)
+			})
+	})
+	return out, nil
+}

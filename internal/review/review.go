@@ -1,0 +1,139 @@
+// Package review is the pipeline: trees, targets, links, verdicts, report.
+package review
+
+import (
+	"context"
+	"slices"
+
+	"github.com/planreview/planreview/internal/compare"
+	"github.com/planreview/planreview/internal/discover"
+	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/policy"
+	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/secret"
+	"github.com/planreview/planreview/internal/tree"
+	"github.com/planreview/planreview/internal/worker"
+)
+
+// Options are the settings that review and lint share. The zero value is ready.
+type Options struct {
+	// Remotes are the URLs of this repository, which tell an Argo CD or Flux source here from one elsewhere.
+	Remotes []string
+	// Progress, when set, hears how far each stage is. Calls never overlap.
+	Progress func(stage string, done, total int)
+	// Everything loads all targets instead of those that the change reaches. The report is the same.
+	Everything bool
+}
+
+// run is one review in progress.
+type run struct {
+	Options
+	change     *tree.Change
+	base, head *side
+	secrets    *secret.Masker
+	workers    *worker.Pool
+	// linting is set when there is no base, and so nothing to say about what changes.
+	linting bool
+}
+
+func newRun(change *tree.Change, options Options) *run {
+	// The rules compile while the targets are found and built. judge collects the result.
+	go func() { _, _ = policy.Builtin() }()
+	r := &run{Options: options, change: change, secrets: secret.NewMasker(), workers: worker.NewPool(worker.Deadline)}
+	cache := &load.Cache{}
+	r.base = newSide(load.Env{Tree: change.Base, Secrets: r.secrets, Workers: r.workers, Cache: cache})
+	r.head = newSide(load.Env{Tree: change.Head, Secrets: r.secrets, Workers: r.workers, Cache: cache})
+	return r
+}
+
+// Change reviews the difference between two trees. An error means that there is no report.
+func Change(ctx context.Context, change *tree.Change, options Options) (*report.Report, error) {
+	r := newRun(change, options)
+	defer r.workers.Close()
+	files := change.Files
+	if options.Everything {
+		files = slices.Concat(change.Base.Find(".", nil), change.Head.Find(".", nil))
+	}
+	sides, reached := []*side{r.base, r.head}, make([][]model.TargetRef, 2)
+	if err := r.each(ctx, "", len(sides), func(i int) error {
+		reached[i] = sides[i].index.Reach(files)
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return r.review(ctx, discover.Sorted(slices.Concat(reached...)))
+}
+
+func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Report, error) {
+	if err := r.load(ctx, reached); err != nil {
+		return nil, err
+	}
+	pairs := compare.Pairs(r.change, r.base.targets(), r.head.targets())
+	if !r.linting {
+		compare.FillChanges(pairs)
+	}
+	inherited, err := r.loadInherited(ctx, pairs)
+	if err != nil {
+		return nil, err
+	}
+	engine, err := policy.Builtin()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.judge(ctx, engine, slices.Concat(pairs, inherited)); err != nil {
+		return nil, err
+	}
+	siblings, err := r.loadSiblings(ctx, pairs)
+	if err != nil {
+		return nil, err
+	}
+
+	var old []policy.Verdict
+	for _, p := range inherited {
+		old = append(old, p.Old...)
+	}
+	added, fixed := compare.Sift(r.change, pairs, old)
+
+	out := report.New()
+	out.Rules = len(engine.Rules)
+	out.Findings = compare.Findings(r.change, added, r.secrets.Scrub)
+	out.Fixed = compare.Findings(r.change, fixed, r.secrets.Scrub)
+	out.Images = compare.Images(pairs, append(r.head.targets(), siblings...), r.secrets.Scrub)
+	out.Objects = compare.Objects(pairs, r.secrets.Scrub)
+	for _, p := range pairs {
+		if r.reaches(p) {
+			out.Targets = append(out.Targets, p.Ref().Path)
+			out.Skipped = append(out.Skipped, r.skips(p, added)...)
+		}
+	}
+	out.Targets = slices.Compact(out.Targets)
+	return out, nil
+}
+
+// reaches tells a target that the change affects from one that was loaded only to link against.
+func (r *run) reaches(p *compare.Pair) bool {
+	if p.Before == nil || p.After == nil {
+		return !r.head.context[p.Ref()]
+	}
+	return len(p.Changes.Objects) > 0 || slices.ContainsFunc(p.Before.Files, r.change.Changed) || slices.ContainsFunc(p.After.Files, r.change.Changed)
+}
+
+// skips lists what could not be reviewed in a target, unless a finding already says so.
+func (r *run) skips(p *compare.Pair, added []compare.Sighting) []report.Skip {
+	if p.After == nil {
+		return nil
+	}
+	reasons := slices.Clone(p.After.Skips)
+	switch {
+	case p.After.Broken && len(p.After.Faults) > 0 && !slices.ContainsFunc(added, func(s compare.Sighting) bool { return s.Target == p.After.Path }):
+		reasons = append(reasons, "it does not load, and did not before this change either: "+p.After.Faults[0].Cause)
+	case !p.After.Broken && p.Before != nil && p.Before.Broken:
+		reasons = append(reasons, "it did not load before this change, so only the changed lines are judged")
+	}
+	skips := make([]report.Skip, len(reasons))
+	for i, reason := range reasons {
+		skips[i] = report.Skip{Target: p.After.Path, Reason: r.secrets.Scrub(reason)}
+	}
+	return skips
+}

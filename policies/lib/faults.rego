@@ -1,0 +1,16 @@
+# METADATA
+# description: Turns the faults that a loader found into findings.
+package planreview.lib.faults
+
+# of returns a finding for each fault of one tool.
+of(tool, title) := {finding |
+	some fault in input.faults
+	fault.tool == tool
+	finding := {
+		"at": fault.at,
+		"title": title,
+		"detail": fault.cause,
+		"fix": fault.fix,
+		"related": [{"at": at, "message": "This has the same fault.", "context": true} | some at in fault.related],
+	}
+}
