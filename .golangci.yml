@@ -1,0 +1,217 @@
+version: "2"
+run:
+  build-tags: [integration]
+  allow-serial-runners: true
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - gosec
+    - misspell
+    - nilerr
+    - nilnil
+    - noctx
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    gosec:
+      # Running git and reading the files that a user names is this program's job.
+      excludes: [G115, G204, G304, G702, G703]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Data flows one way. Each package may import only the internal packages listed for it; cli may import all.
+    depguard:
+      rules:
+        source:
+          files: ["**/internal/source/**", "!$test"]
+          list-mode: lax
+          deny: &internal
+            - pkg: github.com/planreview/planreview/internal
+              desc: see the import order in docs/architecture.md
+        model:
+          files: ["**/internal/model/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+          deny: *internal
+        secret:
+          files: ["**/internal/secret/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/model
+          deny: *internal
+        report:
+          files: ["**/internal/report/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+        tree:
+          files: ["**/internal/tree/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+          deny: *internal
+        worker:
+          files: ["**/internal/worker/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+        config:
+          files: ["**/internal/config/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/load/yamldoc
+          deny: *internal
+        load:
+          files: ["**/internal/load/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/worker
+            - github.com/planreview/planreview/internal/load
+          deny: *internal
+        discover:
+          files: ["**/internal/discover/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/worker
+            - github.com/planreview/planreview/internal/load
+            - github.com/planreview/planreview/internal/config
+          deny: *internal
+        link:
+          files: ["**/internal/link/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+          deny: *internal
+        policy:
+          files: ["**/internal/policy/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/load/yamldoc
+            - github.com/planreview/planreview/internal/policy
+          deny: *internal
+        compare:
+          files: ["**/internal/compare/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/policy
+          deny: *internal
+        review:
+          files: ["**/internal/review/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/worker
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/config
+            - github.com/planreview/planreview/internal/load
+            - github.com/planreview/planreview/internal/discover
+            - github.com/planreview/planreview/internal/link
+            - github.com/planreview/planreview/internal/policy
+            - github.com/planreview/planreview/internal/compare
+          deny: *internal
+        render:
+          files: ["**/internal/render/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/render
+          deny: *internal
+        github:
+          files: ["**/internal/github/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/render
+            - github.com/planreview/planreview/internal/github
+          deny: *internal
+        action:
+          files: ["**/internal/action/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/worker
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/config
+            - github.com/planreview/planreview/internal/load
+            - github.com/planreview/planreview/internal/review
+            - github.com/planreview/planreview/internal/render
+            - github.com/planreview/planreview/internal/github
+            - github.com/planreview/planreview/internal/action
+          deny: *internal
+        server:
+          files: ["**/internal/server/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/worker
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/config
+            - github.com/planreview/planreview/internal/load
+            - github.com/planreview/planreview/internal/review
+            - github.com/planreview/planreview/internal/render
+            - github.com/planreview/planreview/internal/github
+            - github.com/planreview/planreview/internal/server
+          deny: *internal
+        verify:
+          files: ["**/internal/verify/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/source
+            - github.com/planreview/planreview/internal/model
+            - github.com/planreview/planreview/internal/secret
+            - github.com/planreview/planreview/internal/tree
+            - github.com/planreview/planreview/internal/worker
+            - github.com/planreview/planreview/internal/report
+            - github.com/planreview/planreview/internal/load
+            - github.com/planreview/planreview/internal/review
+            - github.com/planreview/planreview/internal/render
+            - github.com/planreview/planreview/internal/verify
+          deny: *internal
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/planreview/planreview]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

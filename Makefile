@@ -1,0 +1,41 @@
+export CGO_ENABLED ?= 0
+
+.PHONY: build demo test test-integration test-race golden bench lint fmt
+
+build:
+	go build -o bin/planreview ./cmd/planreview
+
+# Reviews the change from testdata/demo/base to testdata/demo/head, in a throwaway repository.
+demo: build
+	@repo=$$(mktemp -d) && trap 'rm -rf "$$repo"' EXIT && \
+	cp -R testdata/demo/base/. "$$repo" && \
+	(cd "$$repo" && git init -q && git add -A && git -c user.name=demo -c user.email=demo@example.com -c commit.gpgsign=false commit -qm base) && \
+	cp -R testdata/demo/head/. "$$repo" && \
+	cd "$$repo" && "$(CURDIR)/bin/planreview" review --base HEAD --fail-on never $(FLAGS)
+
+# The Go tests, the Rego tests and the end-to-end cases. They need only Go and git.
+test:
+	go test ./...
+
+# The tests against real servers and tools, which .ci/tools installs.
+test-integration:
+	go test -tags integration -timeout 30m -run '^TestIntegration' ./...
+
+test-race:
+	CGO_ENABLED=1 go test -race -timeout 40m ./...
+
+golden:
+	go test ./internal/cli -run '^TestCases' -update
+
+bench:
+	go test -p 1 -run '^$$' -bench . -benchtime 5x -timeout 30m ./...
+
+lint:
+	go vet -tags integration ./...
+	golangci-lint run
+	regal lint policies
+	actionlint
+
+fmt:
+	golangci-lint fmt
+	regal fix --force --disable-all --enable opa-fmt policies
