@@ -24,6 +24,8 @@ type Options struct {
 	Progress func(stage string, done, total int)
 	// Everything loads all targets instead of those that the change reaches. The report is the same.
 	Everything bool
+	// Plans add what Terraform says it will do.
+	Plans []PlanInput
 }
 
 // run is one review in progress.
