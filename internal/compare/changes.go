@@ -14,6 +14,7 @@ func FillChanges(pairs []*Pair) {
 	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, func(o *model.Object) string { return o.ID })
 	containers := match(pairs, defaultContainers, func(c *ownedContainer) string { return c.id })
 	for i, p := range pairs {
+		p.Changes.Terraform = moduleChanges(p)
 		for _, m := range objects[i] {
 			change := model.ObjectChange{Action: model.Update, Before: m.before, After: m.after}
 			switch {

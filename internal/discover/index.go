@@ -24,6 +24,7 @@ type finder interface {
 type Index struct {
 	env        load.Env
 	kubernetes *kubernetes
+	terraform  *terraformFinder
 	finders    []finder
 	yamlFiles  func() []string
 }
@@ -32,8 +33,10 @@ type Index struct {
 func New(env load.Env) *Index {
 	x := &Index{env: env}
 	x.kubernetes = newKubernetes(x)
+	x.terraform = newTerraform(x)
 	x.finders = []finder{
 		x.kubernetes,
+		x.terraform,
 	}
 	x.yamlFiles = sync.OnceValue(func() []string {
 		files := env.Tree.Find(".", func(name string) bool { return isYAML(name) && !Ignored(name) })

@@ -18,6 +18,7 @@ type Input struct {
 type Changes struct {
 	Objects    []ObjectChange    `json:"objects"`
 	Containers []ContainerChange `json:"containers"`
+	Terraform  ModuleChanges     `json:"terraform"`
 }
 
 // Action is what a change does to an object.

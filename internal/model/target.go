@@ -35,6 +35,8 @@ type Facts struct {
 	Credentials []Credential     `json:"credentials"`
 	Releases    []Release        `json:"releases"`
 	Kustomize   []KustomizeEntry `json:"kustomize"`
+	// Terraform is null for any other kind of target.
+	Terraform *Module `json:"terraform"`
 }
 
 // Target is one thing that is built or applied as a whole, loaded from one side of the change.

@@ -22,8 +22,9 @@ func ServeIfWorker() {
 
 // loaders has one entry for each kind of target. Each fills in the target that it is given.
 var loaders = map[model.TargetKind]func(ctx context.Context, s *side, target *model.Target) error{
-	model.Overlay:   loadKubernetes,
-	model.Manifests: loadKubernetes,
+	model.Overlay:       loadKubernetes,
+	model.Manifests:     loadKubernetes,
+	model.TerraformRoot: loadTerraform,
 }
 
 // side is the base or the head, with what has been loaded of it.

@@ -1,0 +1,114 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+// moduleChanges compares the two sides of a Terraform target.
+func moduleChanges(p *Pair) model.ModuleChanges {
+	var changes model.ModuleChanges
+	if p.Before == nil || p.After == nil || p.Before.Terraform == nil || p.After.Terraform == nil {
+		return changes
+	}
+	before, after := p.Before.Terraform, p.After.Terraform
+	if before.Interface == nil || after.Interface == nil || after.Role == model.ExampleModule {
+		return changes
+	}
+	changes.Addresses = addressChanges(before, after)
+	changes.RemovedOutputs = removedOutputs(before.Interface.Outputs, after.Interface.Outputs)
+
+	old, added := byName(before.Interface.Variables), []*model.Variable{}
+	for _, v := range after.Interface.Variables {
+		was := old[v.Name]
+		if delete(old, v.Name); was == nil {
+			added = append(added, v)
+			continue
+		}
+		if v.Required && !was.Required {
+			changes.RequiredVariables = append(changes.RequiredVariables, required(after.Interface, v, false))
+		}
+		if narrowed, ok := narrowedVariable(was, v, after.Interface); ok {
+			changes.NarrowedVariables = append(changes.NarrowedVariables, narrowed)
+		} else if changed, ok := defaultChange(was, v, after.Interface); ok {
+			changes.Defaults = append(changes.Defaults, changed)
+		}
+	}
+	for _, v := range before.Interface.Variables {
+		if old[v.Name] == nil {
+			continue
+		}
+		removed := removedVariable(v, before, after)
+		if i := slices.IndexFunc(added, func(next *model.Variable) bool { return isRenamed(v, next, before.Interface, after.Interface) }); i >= 0 {
+			removed.After = new(declaration(after.Interface, added[i]))
+			added = slices.Delete(added, i, i+1)
+		}
+		changes.RemovedVariables = append(changes.RemovedVariables, removed)
+	}
+	for _, v := range added {
+		if v.Required {
+			changes.RequiredVariables = append(changes.RequiredVariables, required(after.Interface, v, true))
+		}
+	}
+	return changes
+}
+
+func byName(variables []*model.Variable) map[string]*model.Variable {
+	named := make(map[string]*model.Variable, len(variables))
+	for _, v := range variables {
+		named[v.Name] = v
+	}
+	return named
+}
+
+func declaration(i *model.Interface, v *model.Variable) model.Declaration {
+	return model.Declaration{At: v.At, Name: v.Name, Required: v.Required, Setters: i.Setters(v.Name)}
+}
+
+func required(i *model.Interface, v *model.Variable, isNew bool) model.RequiredVariable {
+	return model.RequiredVariable{Declaration: declaration(i, v), New: isNew, UnsetIn: i.UnsetIn(v.Name)}
+}
+
+func removedVariable(v *model.Variable, before, after *model.Module) model.RemovedVariable {
+	uses := before.Interface.Uses(v.Name)
+	remains := func(address string) bool {
+		has := func(b model.StateBlock) bool { return b.Address == address }
+		return slices.ContainsFunc(after.Blocks, has) || !slices.ContainsFunc(before.Blocks, has)
+	}
+	return model.RemovedVariable{
+		Before: declaration(before.Interface, v), Stale: after.Interface.Setters(v.Name),
+		Used: len(uses.Blocks) > 0, Outlived: slices.ContainsFunc(uses.Blocks, remains),
+		Repeats: slices.DeleteFunc(uses.Repeats, func(address string) bool { return !remains(address) }),
+	}
+}
+
+// isRenamed asks for the same type, and for a like name, the same description, or the same default and uses.
+func isRenamed(old, next *model.Variable, before, after *model.Interface) bool {
+	if !old.Type.Equals(next.Type) {
+		return false
+	}
+	if model.NearTwin(old.Name, []string{next.Name}) != "" || old.Description != "" && old.Description == next.Description {
+		return true
+	}
+	uses := before.Uses(old.Name).Blocks
+	return old.Required == next.Required && old.Default.RawEquals(next.Default) && len(uses) > 0 && slices.Equal(uses, after.Uses(next.Name).Blocks)
+}
+
+func removedOutputs(before, after []model.Output) []model.RemovedOutput {
+	has := func(outputs []model.Output, name string) bool {
+		return slices.ContainsFunc(outputs, func(o model.Output) bool { return o.Name == name })
+	}
+	var removed []model.RemovedOutput
+	for _, old := range before {
+		if has(after, old.Name) {
+			continue
+		}
+		r := model.RemovedOutput{Before: model.Declaration{At: old.At, Name: old.Name}}
+		if i := slices.IndexFunc(after, func(o model.Output) bool { return o.Value == old.Value && !has(before, o.Name) }); i >= 0 {
+			r.Renamed = after[i].Name
+		}
+		removed = append(removed, r)
+	}
+	return removed
+}

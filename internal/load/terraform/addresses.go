@@ -1,0 +1,81 @@
+package terraform
+
+import (
+	"bytes"
+	"hash/maphash"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/planreview/planreview/internal/load/terraform/module"
+	"github.com/planreview/planreview/internal/model"
+)
+
+var digestSeed = maphash.MakeSeed()
+
+// digest stands for the source of an expression or nested block, whatever its layout, within one run.
+func digest(b *module.Block, node hclsyntax.Node) uint64 {
+	if node == nil || node.Range().Filename != b.File.Name {
+		return 0
+	}
+	return maphash.Bytes(digestSeed, bytes.Join(bytes.Fields(node.Range().SliceBytes(b.File.Text)), nil))
+}
+
+// describeAddresses lists the blocks that Terraform tracks by address, and the statements that move them.
+func (l *loader) describeAddresses() {
+	for _, node := range l.tree.Nodes {
+		for _, b := range node.Blocks {
+			if b.Kind == module.Resource || b.Kind == module.Call {
+				l.facts.Blocks = append(l.facts.Blocks, stateBlock(node, b))
+			}
+		}
+		for _, other := range node.Others {
+			if other.Type == "moved" || other.Type == "removed" || other.Type == "import" {
+				l.facts.Moves = append(l.facts.Moves, model.Move{From: addressIn(node, other, "from"), To: addressIn(node, other, "to")})
+			}
+		}
+	}
+}
+
+func stateBlock(node *module.Node, b *module.Block) model.StateBlock {
+	s := model.StateBlock{At: declarationSite(node, b), Address: node.Prefix + b.Address, Type: b.Type}
+	if child := node.Children[b.Name]; b.Kind == module.Call && child != nil {
+		s.Type = child.Dir
+	} else if b.Kind == module.Call {
+		s.Type, _, _ = strings.Cut(b.Text("source"), "?")
+	}
+	for _, name := range []string{"count", "for_each"} {
+		if b.Expr(name) != nil {
+			s.Repeat, s.RepeatAt = name, declarationSite(node, b, name)
+		}
+	}
+	s.Arguments = func() map[string]uint64 {
+		digests := map[string]uint64{}
+		for name, a := range b.Body.Attributes {
+			digests[name] = digest(b, a.Expr)
+		}
+		for _, nested := range b.Body.Blocks {
+			digests[nested.Type] += digest(b, nested)
+		}
+		return digests
+	}
+	return s
+}
+
+// addressIn returns the full address that an attribute names, without instance keys, or "".
+func addressIn(node *module.Node, block *hclsyntax.Block, name string) string {
+	a := block.Body.Attributes[name]
+	if a == nil {
+		return ""
+	}
+	expr := a.Expr
+	if indexed, ok := expr.(*hclsyntax.IndexExpr); ok {
+		expr = indexed.Collection
+	}
+	traversal, diagnostics := hcl.AbsTraversalForExpr(expr)
+	if diagnostics.HasErrors() {
+		return ""
+	}
+	return node.Prefix + strings.Join(module.Names(traversal), ".")
+}

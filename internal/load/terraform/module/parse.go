@@ -1,0 +1,156 @@
+package module
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/source"
+)
+
+const (
+	maxSourceSize = 4 << 20
+	// maxNesting keeps HCL's recursive parsers from overflowing the stack, which no recover could catch.
+	maxNesting = 5000
+)
+
+// Problem is a reason why Terraform would reject a module. Its cause never quotes a value.
+type Problem struct {
+	// ID tells it apart from the module's other problems without a line number.
+	ID    string
+	At    source.Range
+	Cause string
+	Fix   string
+}
+
+// LimitError says that a file is beyond what planreview parses.
+type LimitError struct{ File string }
+
+func (e *LimitError) Error() string {
+	return "`" + e.File + "` is too large or too deeply nested to parse"
+}
+
+// File is one parsed file. It is shared between targets and sides, so nobody may change it.
+type File struct {
+	Name string
+	Text []byte
+	// Body holds what could be parsed. A JSON file is translated to the native syntax.
+	Body   *hclsyntax.Body
+	Syntax *Problem
+}
+
+// ParseFile reads a configuration or variables file. The error is a *LimitError or one of tree.ReadFile's.
+func ParseFile(env load.Env, name string) (*File, error) {
+	text, err := env.Tree.Text(name)
+	if err != nil {
+		return nil, err
+	}
+	// Every node of a syntax tree holds its file's name, so the name is part of the key.
+	file := load.Cached(env.Cache, append([]byte(name+"\x00"), text...), func() *File { return parse(name, text) })
+	if file == nil {
+		return nil, &LimitError{name}
+	}
+	return file, nil
+}
+
+func parse(name string, text []byte) *File {
+	if tooComplex(text, hclsyntax.LexConfig) {
+		return nil
+	}
+	f := &File{Name: name, Text: text}
+	var diagnostics hcl.Diagnostics
+	if strings.HasSuffix(name, ".json") {
+		f.Body, diagnostics = parseJSON(name, text)
+	} else {
+		var parsed *hcl.File
+		parsed, diagnostics = hclsyntax.ParseConfig(text, name, hcl.InitialPos)
+		f.Body, _ = parsed.Body.(*hclsyntax.Body)
+	}
+	f.Syntax = syntaxProblem(name, diagnostics)
+	return f
+}
+
+// ParseTemplate reads a text as templatefile does. The error is a *LimitError.
+func ParseTemplate(cache *load.Cache, name string, text []byte) (hclsyntax.Expression, *Problem, error) {
+	type template struct {
+		expr   hclsyntax.Expression
+		syntax *Problem
+	}
+	t := load.Cached(cache, append([]byte(name+"\x00"), text...), func() template {
+		if tooComplex(text, hclsyntax.LexTemplate) {
+			return template{}
+		}
+		expr, diagnostics := hclsyntax.ParseTemplate(text, name, hcl.InitialPos)
+		return template{expr, syntaxProblem(name, diagnostics)}
+	})
+	if t.expr == nil {
+		return nil, nil, &LimitError{name}
+	}
+	return t.expr, t.syntax, nil
+}
+
+// syntaxProblem keeps the first error, since the rest follow from it, and only its summary, since details quote the source.
+func syntaxProblem(name string, diagnostics hcl.Diagnostics) *Problem {
+	for _, d := range diagnostics {
+		if d.Severity != hcl.DiagError {
+			continue
+		}
+		p := &Problem{
+			ID: "syntax/" + name[strings.LastIndex(name, "/")+1:], At: source.At(name, 1),
+			Cause: "`" + name + "` does not parse: " + strings.ToLower(d.Summary[:1]) + d.Summary[1:] + ".",
+			Fix:   "Check the brackets and quotes on this line and the one before it.",
+		}
+		if d.Subject != nil {
+			p.At.Line = d.Subject.Start.Line
+		}
+		return p
+	}
+	return nil
+}
+
+func tooComplex(text []byte, lex func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)) bool {
+	if len(text) > maxSourceSize {
+		return true
+	}
+	openers := 0
+	for _, c := range []byte("([{!-?") {
+		openers += bytes.Count(text, []byte{c})
+	}
+	if openers < maxNesting {
+		return false
+	}
+	tokens, _ := lex(text, "", hcl.InitialPos)
+	depth, unary := 0, 0
+	for _, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp, hclsyntax.TokenQuestion:
+			depth++
+		case hclsyntax.TokenTemplateControl:
+			depth += 2 // A directive's body nests although its braces close.
+		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenTemplateSeqEnd:
+			depth = max(depth-1, 0)
+		case hclsyntax.TokenBang, hclsyntax.TokenMinus:
+			unary++
+		}
+		if depth+unary > maxNesting {
+			return true
+		}
+	}
+	return false
+}
+
+// Lines returns the lines of a range of HCL.
+func Lines(r hcl.Range) source.Range {
+	lines := source.At(r.Filename, r.Start.Line)
+	last := r.End.Line
+	if r.End.Column == 1 {
+		last--
+	}
+	if last > lines.Line {
+		lines.EndLine = last
+	}
+	return lines
+}

@@ -1,0 +1,96 @@
+// Package terraform loads a Terraform root or published module from its source, without a plan or providers.
+package terraform
+
+import (
+	"context"
+	"slices"
+
+	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/load/terraform/module"
+	"github.com/planreview/planreview/internal/model"
+)
+
+// Surroundings is what the rest of the repository says about a target.
+type Surroundings struct {
+	Role model.ModuleRole
+	// ValuesFiles are its .tfvars files.
+	ValuesFiles []string
+	// Scripts returns the Makefiles, scripts, workflows and Terragrunt files that may run it.
+	Scripts func() []string
+}
+
+// loader holds one target while it is loaded.
+type loader struct {
+	Surroundings
+	env    load.Env
+	target *model.Target
+	facts  *model.Module
+	tree   *module.Tree
+	top    *module.Node
+	values []*module.File
+}
+
+// Load fills in a target. It fails only when ctx ends.
+func Load(ctx context.Context, env load.Env, target *model.Target, around Surroundings) error {
+	target.Terraform = &model.Module{Role: around.Role}
+	l := &loader{Surroundings: around, env: env, target: target, facts: target.Terraform, tree: module.Load(env, target.Path)}
+	l.top = l.tree.Nodes[0]
+	for _, reason := range l.tree.Unfollowed {
+		target.Skip("%s", reason)
+	}
+	for _, node := range l.tree.Nodes {
+		if !node.Repeat {
+			l.checkModule(node)
+		}
+	}
+	l.readValues()
+	l.describeInterface()
+	l.describeAddresses()
+	slices.Sort(target.Files)
+	target.Files = slices.Compact(target.Files)
+	return ctx.Err()
+}
+
+func (l *loader) checkModule(node *module.Node) {
+	l.target.Files = append(l.target.Files, node.Files...)
+	l.target.Broken = l.target.Broken || node.Unparsed
+	for _, err := range node.Unread {
+		l.target.Skip("%v", err)
+	}
+	for _, p := range node.Problems {
+		l.fault(node.Prefix, p)
+	}
+	for _, call := range node.All(module.Call) {
+		if child := node.Children[call.Name]; child != nil {
+			l.checkCall(child)
+		}
+	}
+	l.checkReferences(node)
+}
+
+func (l *loader) fault(prefix string, p module.Problem, related ...model.Site) {
+	id := prefix + p.ID
+	if !slices.ContainsFunc(l.target.Faults, func(f model.Fault) bool { return f.At.Object.ID == id }) {
+		l.target.Faults = append(l.target.Faults, model.Fault{At: model.Anchor(id, p.At), Tool: "terraform", Cause: p.Cause, Fix: p.Fix, Related: related})
+	}
+}
+
+func (l *loader) readValues() {
+	l.env.Tree.Prefetch(l.ValuesFiles)
+	for _, name := range l.ValuesFiles {
+		l.target.Files = append(l.target.Files, name)
+		file, err := module.ParseFile(l.env, name)
+		switch {
+		case err != nil:
+			l.target.Skip("%v", err)
+		case file.Syntax == nil:
+			l.values = append(l.values, file)
+			l.checkValues(file)
+		case isTemplated(file.Text):
+			l.target.Skip("`%s` is encrypted, or a template for another tool", name)
+		default:
+			l.fault("", *file.Syntax)
+			l.target.Broken = true
+		}
+	}
+}

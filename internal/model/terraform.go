@@ -1,0 +1,222 @@
+package model
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// ModuleRole says who calls a Terraform target.
+type ModuleRole string
+
+// The roles.
+const (
+	// RootModule is applied by people and pipelines.
+	RootModule ModuleRole = "root"
+	// PublishedModule is called from other repositories.
+	PublishedModule ModuleRole = "published"
+	// ExampleModule shows or tests another module, so nobody depends on it.
+	ExampleModule ModuleRole = "example"
+)
+
+// Module is what the source of a Terraform target says.
+type Module struct {
+	Role        ModuleRole   `json:"role"`
+	BrokenCalls []BrokenCall `json:"broken_calls"`
+
+	// Interface is nil when a file could not be read. Rules see only how it and the blocks change.
+	Interface *Interface   `json:"-"`
+	Blocks    []StateBlock `json:"-"`
+	Moves     []Move       `json:"-"`
+}
+
+// CallProblem is a way in which a caller and a module disagree.
+type CallProblem string
+
+// The problems of a call.
+const (
+	MissingArgument  CallProblem = "missing"
+	UnknownArgument  CallProblem = "unknown"
+	MistypedArgument CallProblem = "mistyped"
+	MissingOutput    CallProblem = "output"
+	// IgnoredValue is an entry of a .tfvars file that names no variable, which Terraform only warns of.
+	IgnoredValue CallProblem = "ignored"
+)
+
+// BrokenCall is a disagreement between a module and a module block or .tfvars file.
+type BrokenCall struct {
+	At      Site        `json:"at"`
+	Problem CallProblem `json:"problem"`
+	// Caller is the module block's address or the file's path, and Module the folder that it calls.
+	Caller string `json:"caller"`
+	Module string `json:"module"`
+	// Name is the argument or output, and Nearest what was most likely meant, or "".
+	Name    string `json:"name"`
+	Nearest string `json:"nearest"`
+	// Declared is the declaration of Name or Nearest.
+	Declared Site `json:"declared"`
+	// Reason is a clause that says why a value does not fit its type.
+	Reason string `json:"reason"`
+}
+
+// Interface is what callers see of a module. Its functions search the repository, so they are called only for what changed.
+type Interface struct {
+	Variables []*Variable
+	Outputs   []Output
+	Setters   func(variable string) []Setter
+	Uses      func(variable string) Uses
+	// UnsetIn returns the .tfvars files of the environments that leave a variable out.
+	UnsetIn func(variable string) []string
+	// Mask takes the secrets out of a named text, as any part of a default needs before it is shown.
+	Mask func(name, text string) (string, *Leak)
+}
+
+// Variable is an input of a module.
+type Variable struct {
+	At, TypeAt, DefaultAt Site
+	Name, Description     string
+	Required, Nullable    bool
+	// Sensitive is also set for a credential-like name.
+	Sensitive bool
+	Type      cty.Type
+	Optionals *typeexpr.Defaults
+	Default   cty.Value
+	// Samples are values that its validations mention, and their neighbours.
+	Samples func() []cty.Value
+	// Validate returns StatusAbsent with the condition that rejects a value, and StatusFound when all accept it.
+	Validate func(value cty.Value) (Status, Site)
+}
+
+// Output is a result of a module. Value is equal for equal expressions.
+type Output struct {
+	At    Site
+	Name  string
+	Value uint64
+}
+
+// SetterForm says how a root's variable gets its value.
+type SetterForm string
+
+// The forms of a setter.
+const (
+	SetByValues     SetterForm = "tfvars"
+	SetByScript     SetterForm = "script"
+	SetByTerragrunt SetterForm = "terragrunt"
+)
+
+// Setter is a line that gives a root's variable a value.
+type Setter struct {
+	At   Site       `json:"at"`
+	File string     `json:"file"`
+	Form SetterForm `json:"form"`
+	// PassedOn is set when the line only hands on a value that is kept outside the repository.
+	PassedOn bool `json:"passed_on"`
+}
+
+// Uses lists the addresses of the blocks that a variable ends up in.
+type Uses struct {
+	Blocks []string
+	// Repeats are those whose count or for_each it decides.
+	Repeats []string
+}
+
+// StateBlock is a resource or module call, which the state knows by its address.
+type StateBlock struct {
+	At Site
+	// Address has no instance keys, and Type is a module's source.
+	Address, Type string
+	// Repeat is count, for_each or "".
+	Repeat   string
+	RepeatAt Site
+	// Arguments returns a digest of each argument's source.
+	Arguments func() map[string]uint64
+}
+
+// Move is a moved block. A removed block has no To, and an import block no From.
+type Move struct{ From, To string }
+
+// ShortType abridges a type whose attributes would fill a message.
+func ShortType(text string) string {
+	outer, _, isObject := strings.Cut(text, "object(")
+	if !isObject {
+		return text
+	}
+	return outer + "object" + strings.Repeat(")", strings.Count(outer, "("))
+}
+
+// ModuleChanges is how a Terraform target changes for those who depend on it.
+type ModuleChanges struct {
+	RemovedVariables  []RemovedVariable  `json:"removed_variables"`
+	RequiredVariables []RequiredVariable `json:"required_variables"`
+	NarrowedVariables []NarrowedVariable `json:"narrowed_variables"`
+	Defaults          []DefaultChange    `json:"defaults"`
+	RemovedOutputs    []RemovedOutput    `json:"removed_outputs"`
+	Addresses         []AddressChange    `json:"addresses"`
+}
+
+// Declaration is a variable as one side has it.
+type Declaration struct {
+	At       Site     `json:"at"`
+	Name     string   `json:"name"`
+	Required bool     `json:"required"`
+	Setters  []Setter `json:"setters"`
+}
+
+// RemovedVariable is a variable that is gone or has a new name.
+type RemovedVariable struct {
+	Before Declaration `json:"before"`
+	// After is the variable that takes its place, or null.
+	After *Declaration `json:"after"`
+	// Stale are the lines that still set the old name.
+	Stale []Setter `json:"stale"`
+	// Used is set when anything depended on it, and Outlived when some of that is still there.
+	Used     bool `json:"used"`
+	Outlived bool `json:"outlived"`
+	// Repeats are the remaining blocks whose count or for_each it decided.
+	Repeats []string `json:"repeats"`
+}
+
+// RequiredVariable is a variable that callers did not have to set, and now must.
+type RequiredVariable struct {
+	Declaration
+	// New is false when it lost its default.
+	New bool `json:"new"`
+	// UnsetIn are the environments' .tfvars files that leave it out.
+	UnsetIn []string `json:"unset_in"`
+}
+
+// NarrowedVariable is a variable that rejects or drops values that it took before.
+type NarrowedVariable struct {
+	Declaration
+	// Reason is a clause that follows the variable's name.
+	Reason string `json:"reason"`
+	// Loose is set when the type only spells out what sensible values already were.
+	Loose bool `json:"loose"`
+}
+
+// DefaultChange is a default that differs after conversion. From and To are "" when they cannot be shown.
+type DefaultChange struct {
+	At Site `json:"at"`
+	// Name goes on to the attribute that differs.
+	Name string `json:"name"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// RemovedOutput is an output that is gone. Renamed is a new one with the same value, or "".
+type RemovedOutput struct {
+	Before  Declaration `json:"before"`
+	Renamed string      `json:"renamed"`
+}
+
+// AddressChange is a resource or module whose address changes with no moved block.
+type AddressChange struct {
+	At Site `json:"at"`
+	// From and To are relative to the folder in which the moved block belongs. They are equal when only the keys change.
+	From string `json:"from"`
+	To   string `json:"to"`
+	// RepeatBefore and RepeatAfter are count, for_each or "".
+	RepeatBefore string `json:"repeat_before"`
+	RepeatAfter  string `json:"repeat_after"`
+}

@@ -1,0 +1,65 @@
+# METADATA
+# title: A module and its caller disagree
+# description: >-
+#   A module block or `.tfvars` file leaves out a required variable, sets one that does not exist, gives a value of
+#   the wrong type, or reads an output that the module lacks.
+# custom:
+#   severity: error
+#   fix: Change the module and all its callers together.
+package planreview.rules.breaking["module-call"]
+
+import data.planreview.lib.text
+
+findings contains finding if {
+	some call in input.terraform.broken_calls
+	not removal_tells(call)
+
+	finding := {
+		"at": call.at,
+		"key": call.problem,
+		"severity": severity(call),
+		"title": sprintf(wording[call.problem].title, [text.code(call.caller), text.code(call.name)]),
+		"detail": detail(call),
+		"fix": text.choose(call.nearest == "", wording[call.problem].fix, sprintf("Did you mean `%s`?", [call.nearest])),
+		"related": [{"at": call.declared, "message": "The module declares this."}],
+	}
+}
+
+removal_tells(call) if {
+	call.problem == "ignored"
+	some removed in input.changes.terraform.removed_variables
+	removed.before.name == call.name
+}
+
+# One .tfvars file often serves several roots, so only a near miss is evidence.
+severity(call) := "error" if {
+	call.problem != "ignored"
+} else := text.choose(call.nearest == "", "note", "warning")
+
+detail(call) := sprintf("%s rejects the value: %s.", [text.code(call.module), call.reason]) if {
+	call.problem == "mistyped"
+} else := sprintf(wording[call.problem].detail, [text.code(call.module)])
+
+wording := {
+	"missing": {
+		"title": "%s does not set the required variable %s",
+		"detail": "It has no default in %s, so Terraform rejects the call.",
+		"fix": "Pass it in the call, or give it a default.",
+	},
+	"unknown": {
+		"title": "%s sets %s, which its module does not declare",
+		"detail": "%s has no such variable, so Terraform rejects the call.",
+		"fix": "Remove the argument, or declare the variable.",
+	},
+	"mistyped": {"title": "%s gives %s a value of the wrong type", "fix": "Change the value, or the variable's type."},
+	"output": {
+		"title": "%s has no output %s",
+		"detail": "%s does not declare it, so Terraform rejects the reference.",
+		"fix": "Restore the output, or stop using it.",
+	},
+	"ignored": {
+		"title": "%s sets %s, which is not a variable",
+		"detail": "%s does not declare it, so Terraform ignores the value.",
+		"fix": "Remove the line, or declare the variable.",
+	},
+}

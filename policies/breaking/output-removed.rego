@@ -1,0 +1,30 @@
+# METADATA
+# title: An output is removed or renamed
+# description: Callers, `terraform_remote_state` readers and scripts that use the output fail.
+# custom:
+#   severity: warning
+#   fix: Keep the output until nothing reads it.
+package planreview.rules.breaking["output-removed"]
+
+import data.planreview.lib.modules
+import data.planreview.lib.text
+
+findings := modules.grouped(
+	[item(output) | some output in input.changes.terraform.removed_outputs],
+	"%d outputs are removed or renamed",
+)
+
+item(output) := {
+	"at": output.before.at,
+	"name": output.before.name,
+	"severity": "warning",
+	"title": sprintf("The output %s is %s", [
+		text.code(output.before.name),
+		text.choose(output.renamed == "", "removed", sprintf("renamed to %s", [text.code(output.renamed)])),
+	]),
+	"detail": sprintf("%s that read %s fail.", [readers, text.code(output.before.name)]),
+}
+
+readers := "Callers" if modules.published
+
+else := "Scripts and other roots"

@@ -1,0 +1,9 @@
+package planreview.rules.breaking["output-removed_test"]
+
+import data.planreview.rules.breaking["output-removed"] as rule
+
+test_a_rename_names_the_new_output if {
+	output := {"before": {"at": "old", "name": "url"}, "renamed": "address"}
+	some finding in rule.findings with input.changes.terraform.removed_outputs as [output]
+	finding.title == "The output `url` is renamed to `address`"
+}

@@ -1,0 +1,40 @@
+# METADATA
+# title: A variable accepts less
+# description: >-
+#   Its new type or validation rejects a value that the old one accepted, or its type drops an attribute in silence.
+#   Types are compared by Terraform's own conversion rules, and validations by finding such a value.
+# custom:
+#   severity: warning
+#   fix: Accept the old values too, for example with `optional()`, or tell callers what to change.
+package planreview.rules.breaking["variable-narrowed"]
+
+import data.planreview.lib.modules
+import data.planreview.lib.text
+
+findings := modules.grouped(
+	[item(variable) | some variable in input.changes.terraform.narrowed_variables; not call_tells(variable)],
+	"%d variables accept less",
+)
+
+item(variable) := {
+	"at": variable.at,
+	"name": variable.name,
+	"severity": severity(variable),
+	"title": sprintf("The variable %s accepts less", [text.code(variable.name)]),
+	"detail": sprintf("%s %s.", [text.code(variable.name), variable.reason]),
+	"related": modules.evidence(variable.setters, "This sets it."),
+}
+
+call_tells(variable) if {
+	some call in input.terraform.broken_calls
+	call.module == input.target.path
+	call.name == variable.name
+}
+
+# Values in .tfvars files are checked against the new type, so they need no warning.
+severity(variable) := "note" if {
+	variable.loose
+} else := "note" if {
+	{setter.form | some setter in variable.setters} == {"tfvars"}
+	startswith(variable.reason, "takes")
+} else := "warning"
