@@ -25,6 +25,7 @@ var renderers = map[Format]func(*report.Report, Options) string{
 	FormatText:     Text,
 	FormatMarkdown: Markdown,
 	FormatJSON:     JSON,
+	FormatGitHub:   GitHub,
 }
 
 // Options adapt an output to where it goes. The zero value is ready.
