@@ -1,0 +1,195 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	gh "github.com/google/go-github/v66/github"
+
+	"github.com/planreview/planreview/internal/render"
+	"github.com/planreview/planreview/internal/report"
+)
+
+const (
+	annotationsPerRequest = 50
+	maxAnnotations        = 500
+	maxTitleBytes         = 255
+)
+
+// Check is one check run.
+type Check struct {
+	Name, Head string
+	// Key is the run's external ID, by which it is found again after a crash or a lost answer.
+	Key        string
+	DetailsURL string
+	// MayExist makes the client look for the run before it creates one.
+	MayExist bool
+
+	id        int64
+	url       string
+	annotated int
+	completed bool
+}
+
+// Conclusion is how a check run ends.
+type Conclusion string
+
+// The conclusions that planreview uses.
+const (
+	Success   Conclusion = "success"
+	Neutral   Conclusion = "neutral"
+	Failure   Conclusion = "failure"
+	TimedOut  Conclusion = "timed_out"
+	Cancelled Conclusion = "cancelled" //nolint:misspell // GitHub spells it so.
+)
+
+// StartCheck shows that a review is under way. The caller must end the check, whatever happens.
+func (c *Client) StartCheck(ctx context.Context, check *Check) error {
+	return reconcile(ctx, func() error {
+		if err := c.findCheck(ctx, check); err != nil || check.id != 0 {
+			return err
+		}
+		return c.writeCheck(ctx, check, "", nil)
+	})
+}
+
+// AbortCheck ends a check without a report. The reason is plain text, in which backticks mark code.
+func (c *Client) AbortCheck(ctx context.Context, check *Check, conclusion Conclusion, title, reason string) error {
+	return c.endCheck(ctx, check, conclusion, title, render.Inline(reason), nil)
+}
+
+// AbandonCheck ends a check that an interrupted review may have left running, and creates none.
+func (c *Client) AbandonCheck(ctx context.Context, check *Check, reason string) error {
+	if err := c.findCheck(ctx, check); err != nil || check.id == 0 || check.completed {
+		return err
+	}
+	return c.AbortCheck(ctx, check, Cancelled, "Not reviewed", reason)
+}
+
+func (c *Client) finishCheck(ctx context.Context, p Publication) error {
+	conclusion := Success
+	if p.Failed {
+		conclusion = Failure
+	} else if len(p.Report.Skipped) > 0 || p.Report.Count(report.Error) > 0 {
+		conclusion = Neutral
+	}
+	title, summary := render.Headline(p.Report), render.Markdown(p.Report, render.Options{RepositoryURL: c.URL(), FullReportURL: p.FullReportURL})
+	err := c.endCheck(ctx, p.Check, conclusion, title, summary, annotations(p.Report))
+	if Status(err) == http.StatusUnprocessableEntity {
+		c.log("GitHub rejected the check's annotations, so it ends without them: %v", err)
+		return c.endCheck(ctx, p.Check, conclusion, title, summary, nil)
+	}
+	return err
+}
+
+// endCheck sends the conclusion with every batch of annotations, so that the check is over even if a later one is lost.
+func (c *Client) endCheck(ctx context.Context, check *Check, conclusion Conclusion, title, summary string, all []*gh.CheckRunAnnotation) error {
+	return reconcile(ctx, func() error {
+		if err := c.findCheck(ctx, check); err != nil {
+			return err
+		}
+		for {
+			// GitHub appends annotations, so only those that it lacks may be sent.
+			rest := all[min(check.annotated, len(all)):]
+			batch := rest[:min(len(rest), annotationsPerRequest)]
+			output := &gh.CheckRunOutput{Title: new(clip(title, maxTitleBytes)), Summary: &summary, Annotations: batch}
+			if err := c.writeCheck(ctx, check, conclusion, output); err != nil || len(batch) == len(rest) {
+				return err
+			}
+		}
+	})
+}
+
+// writeCheck creates or updates a check run. Without a conclusion it is in progress.
+func (c *Client) writeCheck(ctx context.Context, check *Check, conclusion Conclusion, output *gh.CheckRunOutput) error {
+	status, ending := "in_progress", optional(string(conclusion))
+	if ending != nil {
+		status = "completed"
+	}
+	return once(ctx, func(ctx context.Context) (err error) {
+		var run *gh.CheckRun
+		if check.id == 0 {
+			run, _, err = c.api.Checks.CreateCheckRun(ctx, c.owner, c.name, gh.CreateCheckRunOptions{
+				Name: check.Name, HeadSHA: check.Head, ExternalID: &check.Key, DetailsURL: optional(check.DetailsURL),
+				Status: &status, Conclusion: ending, Output: output,
+			})
+		} else {
+			run, _, err = c.api.Checks.UpdateCheckRun(ctx, c.owner, c.name, check.id, gh.UpdateCheckRunOptions{
+				Name: check.Name, Status: &status, Conclusion: ending, Output: output,
+			})
+		}
+		if check.MayExist = err != nil && !Refused(err); err != nil {
+			return err
+		}
+		check.id, check.url, check.completed = run.GetID(), run.GetHTMLURL(), ending != nil
+		if output != nil {
+			check.annotated += len(output.Annotations)
+		}
+		return nil
+	})
+}
+
+// findCheck learns what GitHub has of a check whose state is in doubt.
+func (c *Client) findCheck(ctx context.Context, check *Check) error {
+	if !check.MayExist {
+		return nil
+	}
+	runs, err := allPages(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
+		found, response, err := c.api.Checks.ListCheckRunsForRef(ctx, c.owner, c.name, check.Head,
+			&gh.ListCheckRunsOptions{CheckName: &check.Name, Filter: new("all"), ListOptions: page})
+		if err != nil {
+			return nil, nil, err
+		}
+		return found.CheckRuns, response, nil
+	})
+	if Refused(err) {
+		c.log("cannot look for an earlier check run: %v", err)
+	} else if err != nil {
+		return err
+	}
+	check.MayExist = false
+	for _, run := range runs {
+		if run.GetExternalID() == check.Key {
+			check.id, check.url, check.completed = run.GetID(), run.GetHTMLURL(), run.GetStatus() == "completed"
+			check.annotated = max(check.annotated, run.GetOutput().GetAnnotationsCount())
+		}
+	}
+	return nil
+}
+
+// placed returns the errors and warnings that sit on a line of the head.
+func placed(r *report.Report) []report.Finding {
+	var found []report.Finding
+	for _, f := range r.Findings {
+		if f.Severity != report.Note && !f.AtBase && f.File != "" && f.Line > 0 {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+func annotations(r *report.Report) []*gh.CheckRunAnnotation {
+	var all []*gh.CheckRunAnnotation
+	for _, f := range placed(r) {
+		level := "warning"
+		if f.Severity == report.Error {
+			level = "failure"
+		}
+		all = append(all, &gh.CheckRunAnnotation{
+			Path: &f.File, StartLine: &f.Line, EndLine: &f.Line, AnnotationLevel: &level,
+			Title: new(clip(f.Rule, maxTitleBytes)), Message: new(render.Explanation(f)),
+		})
+	}
+	return all[:min(len(all), maxAnnotations)]
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// clip cuts text to a number of bytes, between characters.
+func clip(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }

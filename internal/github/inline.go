@@ -1,0 +1,163 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	gh "github.com/google/go-github/v66/github"
+
+	"github.com/planreview/planreview/internal/render"
+	"github.com/planreview/planreview/internal/report"
+)
+
+// maxInline is the most unfixed inline comments that one scope keeps on a pull request.
+const maxInline = 10
+
+// commentInline brings the comments on lines in step with the report.
+func (c *Client) commentInline(ctx context.Context, p Publication) error {
+	var diff map[string][]lineRange
+	// rejected holds the findings whose line GitHub would not take.
+	rejected, singly := map[string]bool{}, false
+	return reconcile(ctx, func() error {
+		comments, err := allPages(func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
+			return c.api.PullRequests.ListComments(ctx, c.owner, c.name, p.Pull.Number, &gh.PullRequestListCommentsOptions{ListOptions: page})
+		})
+		if err != nil {
+			return err
+		}
+		earlier, err := own(ctx, c, comments, func(m marker) bool { return m.finding != "" })
+		if err != nil {
+			return err
+		}
+		open, err := c.markFixed(ctx, p, earlier)
+		// Another job's comment on a finding counts too.
+		fresh := slices.DeleteFunc(placed(p.Report), func(f report.Finding) bool {
+			return rejected[f.Fingerprint] || slices.ContainsFunc(earlier, func(e posted) bool { return e.finding == f.Fingerprint })
+		})
+		if err != nil || len(fresh) == 0 || open >= maxInline {
+			return err
+		}
+		if diff == nil {
+			if diff, err = c.diffLines(ctx, p.Pull.Number); err != nil {
+				return err
+			}
+		}
+		fresh = slices.DeleteFunc(fresh, func(f report.Finding) bool {
+			return !slices.ContainsFunc(diff[f.File], func(r lineRange) bool { return r.first <= f.Line && f.Line <= r.last })
+		})
+		if fresh = fresh[:min(len(fresh), maxInline-open)]; len(fresh) > 0 && !singly {
+			// One line that GitHub does not find in the diff fails a whole review, and it does not say which.
+			if err := c.postReview(ctx, p, fresh); Status(err) != http.StatusUnprocessableEntity {
+				return err
+			}
+			singly = true
+		}
+		return c.postSingly(ctx, p, fresh, rejected)
+	})
+}
+
+func (c *Client) postReview(ctx context.Context, p Publication, findings []report.Finding) error {
+	review := &gh.PullRequestReviewRequest{CommitID: &p.Pull.Head, Event: new("COMMENT"), Body: new("planreview has new findings on these lines.")}
+	for _, f := range findings {
+		review.Comments = append(review.Comments, &gh.DraftReviewComment{Path: &f.File, Line: &f.Line, Side: new("RIGHT"), Body: new(inlineBody(p.Scope, f))})
+	}
+	return once(ctx, func(ctx context.Context) error {
+		_, _, err := c.api.PullRequests.CreateReview(ctx, c.owner, c.name, p.Pull.Number, review)
+		return err
+	})
+}
+
+func (c *Client) postSingly(ctx context.Context, p Publication, findings []report.Finding, rejected map[string]bool) error {
+	for _, f := range findings {
+		err := once(ctx, func(ctx context.Context) error {
+			_, _, err := c.api.PullRequests.CreateComment(ctx, c.owner, c.name, p.Pull.Number, &gh.PullRequestComment{
+				CommitID: &p.Pull.Head, Path: &f.File, Line: &f.Line, Side: new("RIGHT"), Body: new(inlineBody(p.Scope, f)),
+			})
+			return err
+		})
+		if Status(err) == http.StatusUnprocessableEntity {
+			rejected[f.Fingerprint] = true
+			c.log("GitHub takes no comment on %s:%d, so that finding is only in the summary", f.File, f.Line)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// markFixed marks this scope's comments whose finding is gone, and unmarks those whose finding is back.
+// It returns how many stay open.
+func (c *Client) markFixed(ctx context.Context, p Publication, earlier []posted) (open int, err error) {
+	for _, e := range earlier {
+		if e.scope != shortScope(p.Scope) {
+			continue
+		}
+		i := slices.IndexFunc(p.Report.Findings, func(f report.Finding) bool { return f.Fingerprint == e.finding })
+		body := ""
+		switch {
+		case i >= 0 && e.fixed:
+			e.fixed, body = false, inlineBody(p.Scope, p.Report.Findings[i])
+		case i < 0 && !e.fixed && wouldShow(p.Report, e.marker):
+			// The first line is the title. The rest goes, so that nobody applies a stale suggestion.
+			title, _, _ := strings.Cut(e.text, "\n")
+			_, title, _ = strings.Cut(title, " ")
+			e.fixed = true
+			body = fmt.Sprintf("%s✔️ Fixed in `%.7s`: ~~%s~~\n", e.marker, p.Pull.Head, strings.TrimSpace(title))
+		}
+		if !e.fixed {
+			open++
+		}
+		if body == "" {
+			continue
+		}
+		if _, _, err := c.api.PullRequests.EditComment(ctx, c.owner, c.name, e.id, &gh.PullRequestComment{Body: &body}); err != nil && Status(err) != http.StatusNotFound {
+			return open, err
+		}
+	}
+	return open, nil
+}
+
+// wouldShow reports whether a finding would be in the report if it still held. Silence is not a fix.
+func wouldShow(r *report.Report, m marker) bool {
+	unbuilt := func(f report.Finding) bool {
+		return m.family != "build" && f.Family() == "build" && slices.Contains(f.Targets, m.target)
+	}
+	return (m.family != "plan" || len(r.Plans) > 0) && !slices.ContainsFunc(r.Findings, unbuilt) &&
+		!slices.ContainsFunc(r.Skipped, func(s report.Skip) bool { return s.Target == m.target })
+}
+
+func inlineBody(scope string, f report.Finding) string {
+	mark := marker{scope: shortScope(scope), finding: f.Fingerprint, family: f.Family()}
+	if len(f.Targets) > 0 {
+		mark.target = f.Targets[0]
+	}
+	return mark.String() + render.LineComment(f)
+}
+
+type lineRange struct{ first, last int }
+
+var hunkHeader = regexp.MustCompile(`(?m)^@@ -[0-9,]+ \+([0-9]+)(?:,([0-9]+))? @@`)
+
+// diffLines returns the lines of the head that GitHub's diff shows, which are the ones that take comments.
+func (c *Client) diffLines(ctx context.Context, number int) (map[string][]lineRange, error) {
+	files, err := allPages(func(page gh.ListOptions) ([]*gh.CommitFile, *gh.Response, error) {
+		return c.api.PullRequests.ListFiles(ctx, c.owner, c.name, number, &page)
+	})
+	diff := map[string][]lineRange{}
+	for _, file := range files {
+		for _, hunk := range hunkHeader.FindAllStringSubmatch(file.GetPatch(), -1) {
+			first, _ := strconv.Atoi(hunk[1]) // The pattern admits only digits.
+			count, err := strconv.Atoi(hunk[2])
+			if err != nil {
+				count = 1
+			}
+			diff[file.GetFilename()] = append(diff[file.GetFilename()], lineRange{first, first + count - 1})
+		}
+	}
+	return diff, err
+}

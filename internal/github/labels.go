@@ -1,0 +1,71 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+
+	gh "github.com/google/go-github/v66/github"
+
+	"github.com/planreview/planreview/internal/report"
+)
+
+// The labels. planreview adds and removes these, and touches no others.
+const (
+	labelDestroys  = "planreview:destroys"
+	labelImageBump = "planreview:image-bump-only"
+)
+
+func labelsFor(r *report.Report) []string {
+	destroys, plansChange := false, false
+	for _, plan := range r.Plans {
+		destroys = destroys || plan.Counts.Delete+plan.Counts.Replace > 0
+		plansChange = plansChange || plan.Counts != report.Counts{}
+	}
+	beyondImages := slices.ContainsFunc(r.Objects, func(o report.Object) bool {
+		return o.Action != "update" || slices.ContainsFunc(o.Fields, func(f report.Field) bool { return !f.Image })
+	})
+	switch {
+	case destroys:
+		return []string{labelDestroys}
+	case len(r.Images) > 0 && !beyondImages && !plansChange && len(r.Skipped)+r.Count(report.Error)+r.Count(report.Warning) == 0:
+		return []string{labelImageBump}
+	default:
+		return nil
+	}
+}
+
+// label sets the labels that all the jobs which reviewed this commit agree on. Their comments say what each found.
+func (c *Client) label(ctx context.Context, p Publication) error {
+	others, err := c.ownComments(ctx, p.Pull.Number, func(m marker) bool { return m.scope != shortScope(p.Scope) && m.head == p.Pull.Head })
+	if err != nil {
+		return err
+	}
+	ours := labelsFor(p.Report)
+	wanted := map[string]bool{labelDestroys: slices.Contains(ours, labelDestroys), labelImageBump: slices.Contains(ours, labelImageBump)}
+	for _, other := range others {
+		wanted[labelDestroys] = wanted[labelDestroys] || slices.Contains(other.labels, labelDestroys)
+		wanted[labelImageBump] = wanted[labelImageBump] && slices.Contains(other.labels, labelImageBump)
+	}
+	present, err := allPages(func(page gh.ListOptions) ([]*gh.Label, *gh.Response, error) {
+		return c.api.Issues.ListLabelsByIssue(ctx, c.owner, c.name, p.Pull.Number, &page)
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{labelDestroys, labelImageBump} {
+		switch has := slices.ContainsFunc(present, func(l *gh.Label) bool { return l.GetName() == name }); {
+		case wanted[name] && !has:
+			_, _, err = c.api.Issues.AddLabelsToIssue(ctx, c.owner, c.name, p.Pull.Number, []string{name})
+		case has && !wanted[name]:
+			if _, err = c.api.Issues.RemoveLabelForIssue(ctx, c.owner, c.name, p.Pull.Number, url.PathEscape(name)); Status(err) == http.StatusNotFound {
+				err = nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/render"
+	"github.com/planreview/planreview/internal/report"
+)
+
+// Part is one way in which a report shows on GitHub.
+type Part string
+
+// The parts.
+const (
+	PartComment Part = "comment"
+	PartCheck   Part = "check"
+	PartInline  Part = "inline"
+	PartLabels  Part = "labels"
+)
+
+// DefaultParts is what is published unless a user says otherwise.
+const DefaultParts = "comment,check,inline"
+
+// ParseParts reads a list of parts, separated by commas or white space. "none" is the empty list.
+func ParseParts(text string) ([]Part, error) {
+	var parts []Part
+	for word := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
+		switch part := Part(word); part {
+		case PartComment, PartCheck, PartInline, PartLabels:
+			parts = append(parts, part)
+		case "none":
+		default:
+			return nil, fmt.Errorf("%q is not something to publish. List any of comment, check, inline and labels, or say none", word)
+		}
+	}
+	return parts, nil
+}
+
+// Publication is a report and where it goes.
+type Publication struct {
+	Report *report.Report
+	// Failed is set when the report is at or above the threshold.
+	Failed bool
+	Parts  []Part
+	// Pull is the pull request as it was reviewed. Without a number there is only a check.
+	Pull  Pull
+	Check *Check
+	// Scope keeps separate jobs' comments apart, and Run orders the runs of one job.
+	Scope string
+	Run   int64
+	// FullReportURL defaults to the check run's page, if the check has been started.
+	FullReportURL string
+}
+
+// Outcome says how far a publication got.
+type Outcome struct {
+	CommentURL string
+	// Superseded is set when the pull request has moved on, so that only the old commit's check was written.
+	Superseded bool
+	// Problems holds the parts that failed, in order.
+	Problems []Problem
+}
+
+// Problem is a part that could not be published.
+type Problem struct {
+	Part Part
+	Err  error
+}
+
+func (p Problem) Error() string {
+	noun := map[Part]string{PartComment: "the comment", PartCheck: "the check run", PartInline: "the inline comments", PartLabels: "the labels"}
+	return fmt.Sprintf("cannot publish %s: %v", noun[p.Part], p.Err)
+}
+
+func (p Problem) Unwrap() error { return p.Err }
+
+// Publish brings GitHub in step with a report. One part's failure does not stop the others,
+// and publishing the same again changes nothing.
+func (c *Client) Publish(ctx context.Context, p Publication) Outcome {
+	var out Outcome
+	attempt := func(part Part, publish func(context.Context, Publication) error) {
+		if !slices.Contains(p.Parts, part) || part != PartCheck && (p.Pull.Number == 0 || out.Superseded) {
+			return
+		}
+		if err := publish(ctx, p); errors.Is(err, errSuperseded) {
+			out.Superseded = true
+		} else if err != nil {
+			out.Problems = append(out.Problems, Problem{part, err})
+		}
+	}
+	var asked, byRun bool
+	var doubt error
+	// newest guards the parts that show on the pull request rather than on one commit.
+	newest := func(publish func(context.Context, Publication) error) func(context.Context, Publication) error {
+		return func(ctx context.Context, p Publication) error {
+			if !asked {
+				asked = true
+				byRun, doubt = c.confirmHead(ctx, p.Pull)
+			}
+			if doubt != nil {
+				return doubt
+			}
+			return publish(ctx, p)
+		}
+	}
+	attempt(PartComment, newest(func(ctx context.Context, p Publication) (err error) {
+		out.CommentURL, err = c.UpsertComment(ctx, p.Pull.Number, c.summary(p, byRun))
+		return err
+	}))
+	if p.Report.Head == p.Pull.Head { // Otherwise the report's lines are not the diff's.
+		attempt(PartInline, newest(c.commentInline))
+	}
+	attempt(PartLabels, newest(c.label))
+	attempt(PartCheck, c.finishCheck)
+	return out
+}
+
+// confirmHead returns errSuperseded unless the reviewed commit is still the head. unknown is set if GitHub will not say.
+func (c *Client) confirmHead(ctx context.Context, reviewed Pull) (unknown bool, err error) {
+	now, err := c.Pull(ctx, reviewed.Number)
+	switch {
+	case Refused(err):
+		c.log("cannot confirm that %.7s is still the head, so the order of the runs decides: %v", reviewed.Head, err)
+		return true, nil
+	case err == nil && now.Supersedes(reviewed):
+		return false, errSuperseded
+	default:
+		return false, err
+	}
+}
+
+func (c *Client) summary(p Publication, byRun bool) Comment {
+	options := render.Options{RepositoryURL: c.URL(), FullReportURL: p.FullReportURL}
+	if options.FullReportURL == "" && p.Check != nil {
+		options.FullReportURL = p.Check.url
+	}
+	return Comment{
+		Scope: p.Scope, Body: render.Markdown(p.Report, options), OnlyUpdate: p.Report.Empty(),
+		head: p.Pull.Head, run: p.Run, labels: labelsFor(p.Report), byRun: byRun,
+	}
+}

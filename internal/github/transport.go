@@ -1,0 +1,185 @@
+package github
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	maxTries     = 6
+	firstBackoff = 200 * time.Millisecond
+	// GitHub asks for a second between writes when there are many. An ordinary review makes fewer than this.
+	writeBurst = 12
+)
+
+var network = sync.OnceValue(func() http.RoundTripper {
+	return &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16,
+		IdleConnTimeout: time.Minute, TLSHandshakeTimeout: 15 * time.Second, ResponseHeaderTimeout: 30 * time.Second,
+	}
+})
+
+// LimitedError says that GitHub takes no requests for longer than the client will wait.
+type LimitedError struct{ Wait time.Duration }
+
+func (e *LimitedError) Error() string {
+	return fmt.Sprintf("GitHub's rate limit holds for another %s", e.Wait.Round(time.Second))
+}
+
+// transport signs requests, paces writes, waits out rate limits and repeats what failed.
+type transport struct {
+	next        http.RoundTripper
+	apiHost     string
+	credentials Credentials
+	patience    time.Duration
+	writes      *rate.Limiter
+	// notBefore is the end of a rate limit that was too long to wait for. Asking sooner can get a client banned.
+	notBefore time.Time
+}
+
+func newTransport(next http.RoundTripper, apiHost string, credentials Credentials, patience time.Duration) *transport {
+	return &transport{next: next, apiHost: apiHost, credentials: credentials, patience: patience, writes: rate.NewLimiter(1, writeBurst)}
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if wait := time.Until(t.notBefore); wait > 0 {
+		return nil, &LimitedError{wait}
+	}
+	ctx := request.Context()
+	repeatable := request.Method == http.MethodGet || ctx.Value(onceKey{}) == nil
+	renewed, limits := false, 0
+	for try := 1; ; try++ {
+		attempt, err := t.prepare(request)
+		if err != nil {
+			return nil, err
+		}
+		response, err := t.next.RoundTrip(attempt)
+		wait, limited := limitOf(response, limits)
+		switch {
+		case limited && (wait > t.patience || limits == maxTries):
+			_ = response.Body.Close()
+			t.notBefore = time.Now().Add(wait)
+			return nil, &LimitedError{wait}
+		case limited:
+			limits, try = limits+1, try-1
+		case err == nil && response.StatusCode == http.StatusUnauthorized && !renewed && t.credentials != nil && t.credentials.Renew():
+			renewed = true
+		case (err != nil || passing(response.StatusCode)) && repeatable && try < maxTries:
+			wait = backoff(try)
+		case err != nil:
+			return nil, err
+		default:
+			// go-github would fail the next call by itself once none remain, instead of letting it wait here.
+			response.Header.Del("X-Ratelimit-Reset")
+			return response, nil
+		}
+		if err == nil {
+			_ = response.Body.Close()
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// prepare returns a fresh, signed copy of a request, once it is its turn.
+func (t *transport) prepare(request *http.Request) (attempt *http.Request, err error) {
+	ctx := request.Context()
+	attempt = request.Clone(ctx)
+	if request.GetBody != nil {
+		if attempt.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	if t.credentials != nil && request.URL.Host == t.apiHost {
+		token, err := t.credentials.Token(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if token != "" {
+			attempt.Header.Set("Authorization", "Bearer "+token)
+		}
+	}
+	if request.Method != http.MethodGet {
+		err = t.writes.Wait(ctx)
+	}
+	return attempt, err
+}
+
+// passing reports whether a status is a fault of GitHub's that may be gone in a moment.
+func passing(status int) bool { return status >= 500 && status != http.StatusNotImplemented }
+
+// limitOf tells a rate limit from a refusal, and returns the wait that GitHub prescribes after so many earlier ones.
+func limitOf(response *http.Response, earlier int) (time.Duration, bool) {
+	if response == nil || response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
+		return 0, false
+	}
+	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	if reset, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && response.Header.Get("X-Ratelimit-Remaining") == "0" {
+		// GitHub's own clock, where it gives it, keeps the wait right on a machine whose clock is not.
+		now, err := http.ParseTime(response.Header.Get("Date"))
+		if err != nil {
+			now = time.Now()
+		}
+		return max(time.Unix(reset, 0).Sub(now), time.Second), true
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // A cut-off body reads as a refusal.
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return time.Minute << earlier, response.StatusCode == http.StatusTooManyRequests || bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
+}
+
+func backoff(try int) time.Duration {
+	pause := firstBackoff << (try - 1)
+	return pause/2 + rand.N(pause/2) //nolint:gosec // Jitter needs no secrecy.
+}
+
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+type onceKey struct{}
+
+// unsureError wraps the failure of a write that may have taken effect all the same.
+type unsureError struct{ error }
+
+func (e unsureError) Unwrap() error { return e.error }
+
+// once makes a write that would leave a duplicate if it were simply repeated. Use it within reconcile.
+func once(ctx context.Context, write func(context.Context) error) error {
+	err := write(context.WithValue(ctx, onceKey{}, true))
+	if _, limited := errors.AsType[*LimitedError](err); err == nil || limited || Status(err) != 0 && !passing(Status(err)) {
+		return err
+	}
+	return unsureError{err}
+}
+
+// reconcile repeats a step that first looks at what GitHub has, for as long as its writes end unsure.
+func reconcile(ctx context.Context, step func() error) error {
+	for try := 1; ; try++ {
+		err := step()
+		if _, unsure := errors.AsType[unsureError](err); !unsure || try == maxTries {
+			return err
+		}
+		if sleep(ctx, backoff(try)) != nil {
+			return err
+		}
+	}
+}
