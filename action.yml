@@ -1,0 +1,102 @@
+name: planreview
+description: Review a pull request that changes Terraform, kustomize, Helm or Nomad code, in one short comment.
+branding:
+  icon: eye
+  color: purple
+
+inputs:
+  plans:
+    description: Plan JSON files (`terraform show -json`), one a line, each as FILE or ROOT=FILE. A FILE on its own may be a glob.
+    default: ""
+  fail-on:
+    description: The least severity that fails the step. One of error (the default), warning and never.
+    default: ""
+  working-directory:
+    description: A folder in the checkout to review. The paths of plan files start there.
+    default: "."
+  publish:
+    description: What to publish. Any of comment, check, inline and labels, or none.
+    default: comment,check,inline
+  scope:
+    description: The name of this step's own comment and check. By default it comes from the workflow, the job and its matrix.
+    default: ""
+  base:
+    description: Compare from the merge base with this revision instead of the event's base.
+    default: ""
+  head:
+    description: Review this revision instead of the event's head.
+    default: ""
+  token:
+    description: The token that fetches and publishes.
+    default: ${{ github.token }}
+
+outputs:
+  errors:
+    description: The number of new errors.
+    value: ${{ steps.review.outputs.errors }}
+  warnings:
+    description: The number of new warnings.
+    value: ${{ steps.review.outputs.warnings }}
+  notes:
+    description: The number of new notes.
+    value: ${{ steps.review.outputs.notes }}
+  fixed:
+    description: The number of findings that the change fixes.
+    value: ${{ steps.review.outputs.fixed }}
+  images:
+    description: The number of containers whose image changes, counted once for each target.
+    value: ${{ steps.review.outputs.images }}
+  destroys:
+    description: The number of resources that the plans delete or replace.
+    value: ${{ steps.review.outputs.destroys }}
+  skipped:
+    description: The number of parts that could not be reviewed.
+    value: ${{ steps.review.outputs.skipped }}
+  json-file:
+    description: The path of the report as JSON.
+    value: ${{ steps.review.outputs.json-file }}
+  markdown-file:
+    description: The path of the report as Markdown.
+    value: ${{ steps.review.outputs.markdown-file }}
+  sarif-file:
+    description: The path of the report as SARIF.
+    value: ${{ steps.review.outputs.sarif-file }}
+  comment-url:
+    description: The address of the comment, if there is one.
+    value: ${{ steps.review.outputs.comment-url }}
+
+# Inputs reach the scripts through env, because an expression in `run` would be pasted into the shell.
+runs:
+  using: composite
+  steps:
+    - id: install
+      name: Install planreview
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/internal/action/install.sh"
+
+    - id: review
+      name: Review
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        PLANREVIEW_MATRIX: ${{ toJSON(matrix) }}
+        PROGRAM: ${{ steps.install.outputs.program }}
+        INPUT_PLANS: ${{ inputs.plans }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
+        INPUT_SCOPE: ${{ inputs.scope }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_HEAD: ${{ inputs.head }}
+      run: |
+        args=(action ${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"} ${INPUT_PUBLISH:+"--publish=$INPUT_PUBLISH"})
+        args+=(${INPUT_SCOPE:+"--scope=$INPUT_SCOPE"} ${INPUT_BASE:+"--base=$INPUT_BASE"} ${INPUT_HEAD:+"--head=$INPUT_HEAD"})
+        # Without IFS a line is globbed and not split. A glob that matches nothing stays, and planreview names it.
+        IFS=
+        while IFS=$' \t\r' read -r line; do
+          for plan in $line; do args+=("--plan=$plan"); done
+        done <<<"$INPUT_PLANS"
+        exec "$PROGRAM" "${args[@]}"

@@ -1,0 +1,205 @@
+// Package action reviews the change that a GitHub Actions job runs for, and publishes the report.
+package action
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/planreview/planreview/internal/github"
+	"github.com/planreview/planreview/internal/render"
+	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/review"
+	"github.com/planreview/planreview/internal/tree"
+)
+
+const (
+	publishDeadline = 15 * time.Minute
+	// lastWords fits into the 7.5 seconds that the runner leaves a step after it interrupts it.
+	lastWords = 6 * time.Second
+)
+
+// Options are the command's flags.
+type Options struct {
+	Dir string
+	// Revisions override the event's.
+	Revisions review.Revisions
+	// Review reads the review's inputs. It is a function so that a bad one fails the check as well.
+	Review func() (review.Options, error)
+	Format render.Format
+	FailOn report.Threshold
+	Parts  []github.Part
+	// Scope names the comment and the check. By default they are named after the job.
+	Scope          string
+	Stdout, Stderr io.Writer
+}
+
+type job struct {
+	Options
+	log     log
+	client  *github.Client
+	subject subject
+	scope   string
+	check   *github.Check
+	runID   int64
+	runURL  string
+}
+
+// Run does the whole step, and reports whether the review is at or above the threshold.
+func Run(ctx context.Context, options Options) (failed bool, err error) {
+	j := &job{Options: options, log: log{options.Stdout}}
+	if j.machineReadable() {
+		j.log.out = options.Stderr // The runner reads commands from both streams.
+	}
+	if j.client, err = Connect(); err != nil {
+		return false, err
+	}
+	j.client.Log = j.log.line
+	if failed, err = j.run(ctx); err != nil {
+		j.log.annotate("error", err.Error())
+		return false, errors.New(render.Inert(err.Error()))
+	}
+	return failed, nil
+}
+
+func (j *job) machineReadable() bool {
+	return !slices.Contains([]render.Format{render.FormatText, render.FormatMarkdown, render.FormatGitHub}, j.Format)
+}
+
+func (j *job) run(ctx context.Context) (failed bool, err error) {
+	if j.subject, err = readSubject(ctx, j.client); err != nil {
+		return false, err
+	}
+	if j.runID, err = strconv.ParseInt(os.Getenv("GITHUB_RUN_ID"), 10, 64); err == nil {
+		j.runURL = fmt.Sprintf("%s/actions/runs/%d", j.client.URL(), j.runID)
+	}
+	options := render.Options{RepositoryURL: j.client.URL(), Budget: summaryBudget}
+	if j.subject.nothing != "" && j.Revisions.Base == "" {
+		j.log.annotate("notice", "Nothing to review: "+j.subject.nothing+".")
+		return false, writeOutputs(report.New(), options)
+	}
+	// The check is created only once it is over, so a runner that dies leaves none running.
+	j.check = &github.Check{Head: j.subject.pull.Head, Key: rand.Text(), DetailsURL: j.runURL}
+	j.scope, j.check.Name = identity(j.Scope, j.Dir)
+
+	r, err := j.review(ctx)
+	if err != nil {
+		j.abort(ctx, err)
+		return false, err
+	}
+	j.print(r)
+	filesErr := errors.Join(appendTo("GITHUB_STEP_SUMMARY", render.Markdown(r, options)), writeOutputs(r, options))
+	failed = r.Fails(j.FailOn)
+	return failed, errors.Join(filesErr, j.publish(ctx, r, failed))
+}
+
+func (j *job) review(ctx context.Context) (r *report.Report, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("an internal error (%T) stopped the review. Please report it", cause) // The value could quote a secret.
+		}
+	}()
+	options, err := j.Review()
+	if err != nil {
+		return nil, err
+	}
+	repo, err := tree.Open(ctx, j.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("%w. In a workflow, run actions/checkout first", err)
+	}
+	defer repo.Close()
+	revisions, err := j.revisions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options.Remotes = append(options.Remotes, j.client.URL())
+	return review.Git(ctx, repo, revisions, options)
+}
+
+func (j *job) print(r *report.Report) {
+	switch text := j.Format.Render(r, render.Options{RepositoryURL: j.client.URL()}); {
+	case j.Format == render.FormatGitHub:
+		j.log.write(text)
+	case j.machineReadable():
+		// In JSON, only a string can hold the older form of command, and there the escape means the same.
+		_, _ = io.WriteString(j.Stdout, strings.ReplaceAll(text, "##[", `##\u005b`))
+	default:
+		j.log.quote(text)
+	}
+}
+
+// abort says in the step summary and the check that there is no report.
+func (j *job) abort(ctx context.Context, cause error) {
+	conclusion, reason, limit := github.Failure, cause.Error()+".", time.Minute
+	if ctx.Err() != nil {
+		conclusion, reason, limit = github.Cancelled, "The job was stopped before the review was over.", lastWords
+	}
+	err := appendTo("GITHUB_STEP_SUMMARY", "### ❌ Not reviewed\n\n"+render.Inline(reason)+"\n")
+	if slices.Contains(j.Parts, github.PartCheck) && token() != "" && j.check.Head != "" {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+		defer cancel()
+		err = errors.Join(err, j.client.AbortCheck(ctx, j.check, conclusion, "Not reviewed", reason))
+	}
+	if err != nil {
+		j.log.line("cannot publish the failure: " + err.Error())
+	}
+}
+
+// publish fails only if the comment is lost for another reason than a read-only token.
+func (j *job) publish(ctx context.Context, r *report.Report, failed bool) (err error) {
+	annotated := j.Format == render.FormatGitHub
+	defer func() {
+		if !annotated {
+			j.log.write(render.GitHub(r, render.Options{}))
+		}
+	}()
+	if len(j.Parts) == 0 {
+		return nil
+	}
+	if token() == "" {
+		return errors.New("GITHUB_TOKEN is not set, so nothing was published. Add `GITHUB_TOKEN: ${{ github.token }}` to the step's `env`, or pass `--publish none`")
+	}
+	ctx, cancel := context.WithTimeout(ctx, publishDeadline)
+	defer cancel()
+	j.check.Head = cmp.Or(j.check.Head, r.Head)
+	outcome := j.client.Publish(ctx, github.Publication{
+		Report: r, Failed: failed, Parts: j.Parts, Pull: j.subject.pull, Check: j.check, Scope: j.scope, Run: j.runID, FullReportURL: j.runURL,
+	})
+	checked := slices.Contains(j.Parts, github.PartCheck)
+	for _, problem := range outcome.Problems {
+		checked = checked && problem.Part != github.PartCheck
+		switch {
+		case github.Status(problem) == http.StatusForbidden:
+			j.log.annotate("warning", problem.Error()+". "+permissionAdvice(problem.Part))
+		case problem.Part == github.PartComment:
+			err = fmt.Errorf("%w. The report is in the step summary. Check the token, and run the job again", problem)
+		default:
+			j.log.annotate("warning", problem.Error()+". The report is in the step summary.")
+		}
+	}
+	annotated = annotated || checked
+	if outcome.Superseded {
+		j.log.annotate("notice", "A newer commit has been pushed, so the comment is left to its review.")
+	} else if outcome.CommentURL != "" {
+		j.log.line("the comment is at " + outcome.CommentURL)
+		err = errors.Join(err, appendTo("GITHUB_OUTPUT", "comment-url="+render.Inert(outcome.CommentURL)+"\n"))
+	}
+	return err
+}
+
+func permissionAdvice(part github.Part) string {
+	permission := "pull-requests"
+	if part == github.PartCheck {
+		permission = "checks"
+	}
+	return "It takes `" + permission + ": write`, which a fork's or Dependabot's read-only token never has. The report is in the step summary and the annotations."
+}
