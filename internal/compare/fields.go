@@ -21,7 +21,7 @@ const (
 )
 
 // A generated Secret's hash is derived from its content, so hashes are never shown.
-var generatorHash = regexp.MustCompile(`\b([a-z0-9][a-z0-9.-]*)-[245-9bcdfghkmt]{10}\b`)
+var generatorHash = regexp.MustCompile(`\b([a-z0-9][a-z0-9.-]*)` + model.GeneratorHash)
 
 type differ struct {
 	scrub  func(string) string

@@ -20,7 +20,10 @@ func newKubernetes(x *Index) *kubernetes {
 	return &kubernetes{Index: x, graph: newKustomizations(x.env)}
 }
 
-func (k *kubernetes) reach(files []string) []model.TargetRef {
+func (k *kubernetes) reach(files []string) []model.TargetRef { return k.users(files) }
+
+// users returns the targets that hold one of the files.
+func (k *kubernetes) users(files []string) []model.TargetRef {
 	var refs []model.TargetRef
 	var dirs []string
 	for _, file := range files {

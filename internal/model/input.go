@@ -36,6 +36,8 @@ type ObjectChange struct {
 	Action Action  `json:"action"`
 	Before *Object `json:"before"`
 	After  *Object `json:"after"`
+	// Elsewhere is set for a deleted object that another target still defines.
+	Elsewhere bool `json:"elsewhere"`
 }
 
 // ContainerChange is a container that is new, gone, or part of a workload that changed.

@@ -1,28 +1,55 @@
 package model
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agext/levenshtein"
 )
 
 // NearTwin returns the candidate that a name was most likely meant to be, or "" when none is close.
-// Close is a slip of a letter or two, or the same words with one more or fewer.
+// Close is a misspelling, or the same words with one more or fewer.
 func NearTwin(name string, candidates []string) string {
+	return closest(name, candidates, func(candidate string, distance int) bool {
+		return isSlip(name, candidate, distance) || oneWordApart(words(name), words(candidate))
+	})
+}
+
+// Misspelling returns the candidate that differs from a name by a slip of a letter or two, or "".
+func Misspelling(name string, candidates []string) string {
+	return closest(name, candidates, func(candidate string, distance int) bool { return isSlip(name, candidate, distance) })
+}
+
+// SameStem reports whether two names start with the same word.
+func SameStem(a, b string) bool {
+	first, second := words(a), words(b)
+	return len(first) > 0 && len(second) > 0 && first[0] == second[0]
+}
+
+func closest(name string, candidates []string, near func(candidate string, distance int) bool) string {
 	best, bestDistance := "", 0
 	for _, candidate := range candidates {
-		if candidate == name {
-			continue
-		}
 		distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(candidate), nil)
-		shortest := min(len(name), len(candidate))
-		near := distance == 0 || distance == 1 && shortest >= 4 || distance == 2 && shortest >= 10 || oneWordApart(words(name), words(candidate))
-		if near && (best == "" || distance < bestDistance || distance == bestDistance && candidate < best) {
+		if candidate != name && near(candidate, distance) && (best == "" || distance < bestDistance || distance == bestDistance && candidate < best) {
 			best, bestDistance = candidate, distance
 		}
 	}
 	return best
+}
+
+// isSlip does not count members of a series, such as db-1 and db-2 or pg-ro and pg-rw.
+func isSlip(a, b string, distance int) bool {
+	letters := func(text string) string {
+		return strings.Join(slices.DeleteFunc(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }),
+			func(word string) bool { return len(word) < 3 }), "")
+	}
+	if slices.Equal(words(a), words(b)) {
+		return true
+	}
+	shortest := min(len(a), len(b))
+	return letters(a) != letters(b) && (distance == 1 && shortest >= 4 || distance == 2 && shortest >= 8)
 }
 
 func words(name string) []string {
@@ -42,4 +69,22 @@ func oneWordApart(a, b []string) bool {
 		}
 	}
 	return false
+}
+
+// GeneratorHash matches the suffix that a kustomize generator derives from an object's content.
+const GeneratorHash = `-[245-9bcdfghkmt]{10}\b`
+
+var hashSuffix = regexp.MustCompile(GeneratorHash + "$")
+
+// WithoutHash returns a name as it was before a kustomize generator added its suffix.
+func WithoutHash(name string) string { return hashSuffix.ReplaceAllString(name, "") }
+
+// Mention is something to search a repository's YAML for: a whole word, on a line that also has one of Beside.
+type Mention struct {
+	Word   string
+	Beside []string
+	// AsHost also accepts the word before a port, whatever else its line has.
+	AsHost bool
+	// Within, when set, is a text that the file must have as well.
+	Within string
 }

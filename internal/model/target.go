@@ -48,6 +48,8 @@ type Target struct {
 	Broken bool
 	// Fragment is set for a base that nothing builds on. What it lacks, its users may supply.
 	Fragment bool
+	// Orphan is set for an overlay that the kustomization above it leaves out, and that nothing else deploys.
+	Orphan bool
 	// Unseen lists the kinds that a part which was left out might supply. "*" is any kind.
 	Unseen []string
 	// LeftOut holds the objects of files that lie beside a kustomization but are not listed in it.

@@ -1,5 +1,10 @@
 package model
 
+import (
+	"cmp"
+	"strings"
+)
+
 // Workload is something that runs containers: a Kubernetes pod template, a Nomad group or an ECS task definition.
 type Workload struct {
 	Subject
@@ -63,6 +68,24 @@ type Port struct {
 	Name     string `json:"name"`
 	Protocol string `json:"protocol"`
 	Unknown  bool   `json:"unknown"`
+}
+
+// PortOf reads a field that holds a port's number or name.
+func PortOf(n Node) Port {
+	port := Port{At: n.At, Protocol: "TCP"}
+	if number, ok := n.Int(); ok {
+		port.Number = number
+	} else {
+		port.Name, port.Unknown = n.Text(), IsUnknown(n.Text()) || strings.HasPrefix(n.Text(), "$")
+	}
+	return port
+}
+
+// NamedPortOf reads an entry of a list of ports, whose number is in the given field.
+func NamedPortOf(entry Node, field string) Port {
+	number, isNumber := entry.Get(field).Int()
+	name := entry.Get("name").Text()
+	return Port{At: entry.At, Number: number, Name: name, Protocol: cmp.Or(entry.Get("protocol").Text(), "TCP"), Unknown: !isNumber || IsUnknown(name)}
 }
 
 // Probe is a health check.

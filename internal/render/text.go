@@ -23,7 +23,7 @@ const (
 )
 
 type terminal struct {
-	strings.Builder
+	out strings.Builder
 	Options
 	names targetNames
 }
@@ -52,17 +52,17 @@ func Text(r *report.Report, options Options) string {
 		mark = t.paint(yellow, "?")
 	}
 	t.line("%s %s %s", mark, t.paint(bold, Headline(r)), t.paint(faint, "("+plural(r.Rules, "rule")+" on "+plural(len(r.Targets), "target")+")"))
-	return t.String()
+	return t.out.String()
 }
 
 func (t *terminal) line(format string, args ...any) {
-	t.WriteString(strings.TrimRight(fmt.Sprintf(format, args...), " ") + "\n")
+	t.out.WriteString(strings.TrimRight(fmt.Sprintf(format, args...), " ") + "\n")
 }
 
 // gap ends a block, if it had any lines.
 func (t *terminal) gap(lines int) {
 	if lines > 0 {
-		t.WriteByte('\n')
+		t.out.WriteByte('\n')
 	}
 }
 

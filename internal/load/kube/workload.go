@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -57,10 +56,7 @@ func container(n, pod model.Node, role model.Role, secrets *secret.Masker) model
 	c.Args = arguments(n, c.Env, secrets)
 	c.Listens = model.ListenPorts(c.Args, c.Env)
 	for _, declared := range n.Get("ports").Items() {
-		port := Port(declared.Get("containerPort"))
-		port.At, port.Name, port.Protocol = declared.At, declared.Get("name").Text(), Protocol(declared)
-		port.Unknown = port.Number == 0 || model.IsUnknown(port.Name)
-		c.Ports = append(c.Ports, port)
+		c.Ports = append(c.Ports, model.NamedPortOf(declared, "containerPort"))
 	}
 	for _, kind := range []string{"readiness", "liveness", "startup"} {
 		if probe := n.Get(kind + "Probe"); probe.Exists() {
@@ -70,24 +66,10 @@ func container(n, pod model.Node, role model.Role, secrets *secret.Masker) model
 	return c
 }
 
-// Port reads a field that holds a port's number or name.
-func Port(n model.Node) model.Port {
-	port := model.Port{At: n.At, Protocol: "TCP"}
-	if number, ok := n.Int(); ok {
-		port.Number = number
-	} else {
-		port.Name, port.Unknown = n.Text(), model.IsUnknown(n.Text()) || strings.HasPrefix(n.Text(), "$")
-	}
-	return port
-}
-
-// Protocol reads the protocol of an entry in a list of ports.
-func Protocol(entry model.Node) string { return cmp.Or(entry.Get("protocol").Text(), "TCP") }
-
 func probePort(probe model.Node) *model.Port {
 	for _, handler := range []string{"httpGet", "tcpSocket", "grpc"} {
 		if n := probe.Get(handler, "port"); n.Exists() && !probe.Get(handler, "host").Exists() {
-			return new(Port(n))
+			return new(model.PortOf(n))
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -80,8 +79,6 @@ func (o *overlay) serve(name string) worker.File {
 	return worker.File{Path: resolved, Exists: true, Data: data}
 }
 
-var generatorHash = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
-
 // trace pairs each built object with the authored resource that it came from.
 func trace(bodies []map[string]any, resources []*resource) []*model.Object {
 	byName := map[string][]*resource{}
@@ -105,7 +102,7 @@ func trace(bodies []map[string]any, resources []*resource) []*model.Object {
 			continue
 		}
 		if (o.Kind == "ConfigMap" || o.Kind == "Secret") && len(byName[o.Kind+"/"+o.Name]) == 0 {
-			o.Name = generatorHash.ReplaceAllString(o.Name, "")
+			o.Name = model.WithoutHash(o.Name)
 		}
 		objects = append(objects, o)
 		candidates := byName[o.Kind+"/"+o.Name]

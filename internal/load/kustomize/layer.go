@@ -97,7 +97,7 @@ func (l *layer) leaveOut(format string, args ...any) {
 
 // keep visits a list of the kustomization, and takes out the entries for which visit returns false.
 func (l *layer) keep(field string, visit func(yamldoc.Cursor) bool) {
-	l.replace(field, func(c yamldoc.Cursor, value any) ([]any, bool) { return nil, !visit(c) })
+	l.replace(field, func(c yamldoc.Cursor, _ any) ([]any, bool) { return nil, !visit(c) })
 }
 
 // replace visits a list of the kustomization, and swaps an entry for others when visit returns true.

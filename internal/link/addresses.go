@@ -1,0 +1,65 @@
+package link
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+var (
+	// The groups are scheme, host and port.
+	address = regexp.MustCompile(`(?:([a-z][a-z0-9+]*)://(?:[^\s/@"']*@)?|^|[\s,"'=])([a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*)\.?(?::([0-9]{2,5}))?([^\w.:$«{-]|$)`)
+	// A name:number under such a key is an image.
+	imageSetting = regexp.MustCompile(`(?i)image|version|tag|user|group`)
+	schemePorts  = map[string]int{"http": 80, "https": 443, "ws": 80, "wss": 443}
+)
+
+// addresses records the in-cluster Services that a setting's text names.
+func (ns *needs) addresses(at model.Site, setting, text string) {
+	if !strings.Contains(text, ":") && !strings.Contains(text, ".svc") {
+		return
+	}
+	seen, isDocument := map[string]bool{}, strings.Contains(text, "\n")
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		if strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//") || isDocument && !strings.Contains(line, "://") && !strings.Contains(line, ".svc") {
+			continue
+		}
+		// A comma ends one address of a list and starts the next, and a match would take it from both.
+		for _, match := range address.FindAllStringSubmatch(strings.ReplaceAll(trimmed, ",", ", "), -1) {
+			scheme, digits := match[1], match[3]
+			name, namespace, qualified := serviceOf(match[2])
+			bare := scheme == "" && !qualified
+			if name == "" || seen[match[2]+":"+digits] || bare && (digits == "" || isDocument || imageSetting.MatchString(setting)) {
+				continue
+			}
+			seen[match[2]+":"+digits] = true
+			added := ns.add(model.Node{At: at, Value: name}, "calls", "Service", model.Node{Value: namespace})
+			added.loose, added.shared, added.setting = !qualified, true, setting
+			number, _ := strconv.Atoi(digits)
+			if number = cmp.Or(number, schemePorts[scheme]); number != 0 {
+				added.port, added.hop = &model.Port{At: at, Number: number}, model.URLHop
+			}
+		}
+	}
+}
+
+// serviceOf reads a host as name, name.namespace or name.namespace.svc[.domain]. Only the last is surely a Service.
+func serviceOf(host string) (name, namespace string, qualified bool) {
+	labels := strings.Split(host, ".")
+	switch {
+	case host == "localhost", labels[0] == "kubernetes":
+		return "", "", false
+	case len(labels) == 1:
+		return host, "", false
+	case len(labels) == 2:
+		return labels[0], labels[1], false
+	case labels[2] == "svc":
+		return labels[0], labels[1], true
+	default:
+		return "", "", false
+	}
+}

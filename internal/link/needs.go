@@ -1,0 +1,267 @@
+package link
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+// need is a reference by name, with the key or port that it asks for.
+type need struct {
+	at                    model.Site
+	from                  *model.Object
+	via                   string
+	kind, namespace, name string
+	// shared marks what clusters usually provide, and loose a name that may be no reference at all.
+	shared, loose bool
+	keys          []model.Node
+	port          *model.Port
+	hop           model.Hop
+	// setting is the variable, flag or key that holds an address.
+	setting string
+}
+
+type needs struct {
+	from *model.Object
+	list []need
+}
+
+// add records a reference if its name is there. The result is valid until the next call.
+func (ns *needs) add(name model.Node, via, kind string, namespace model.Node) *need {
+	if name.Text() == "" {
+		return &need{}
+	}
+	ns.list = append(ns.list, need{
+		at: name.At, from: ns.from, via: via, kind: kind, name: name.Text(), namespace: cmp.Or(namespace.Text(), ns.from.Namespace),
+	})
+	return &ns.list[len(ns.list)-1]
+}
+
+// ref records a {kind, name, namespace} reference, whose kind has a default.
+func (ns *needs) ref(n model.Node, via, kind string) *need {
+	added := ns.add(n.Get("name"), via, cmp.Or(n.Get("kind").Text(), kind), n.Get("namespace"))
+	if strings.HasPrefix(added.kind, "Cluster") {
+		added.namespace = ""
+	}
+	return added
+}
+
+func (ns *needs) backend(name, namespace model.Node, ports ...model.Node) {
+	added := ns.add(name, "routes to", "Service", namespace)
+	for _, port := range ports {
+		if port.Exists() {
+			added.port, added.hop = new(model.PortOf(port)), model.RouteHop
+		}
+	}
+}
+
+func needsOf(o *model.Object) []need {
+	ns := &needs{from: o}
+	spec, none := o.Get("spec"), model.Node{}
+	switch group := o.Group(); {
+	case o.Kind == "Ingress":
+		ns.ingress(spec)
+	case group == gatewayGroup:
+		ns.gateway(spec)
+	case strings.HasPrefix(group, "traefik."):
+		ns.traefik(spec)
+	case group == "route.openshift.io":
+		for _, to := range append(spec.Each("to"), spec.Each("alternateBackends", "*")...) {
+			ns.backend(to.Get("name"), none, spec.Get("port", "targetPort"))
+		}
+	case strings.HasSuffix(o.Kind, "WebhookConfiguration"), o.Kind == "APIService":
+		for _, service := range append(o.Root().Each("webhooks", "*", "clientConfig", "service"), spec.Each("service")...) {
+			ns.backend(service.Get("name"), service.Get("namespace"), model.Node{At: service.At, Value: "443"}, service.Get("port"))
+		}
+	case o.Kind == "HorizontalPodAutoscaler", o.Kind == "ScaledObject", o.Kind == "VerticalPodAutoscaler":
+		ns.ref(spec.Get("scaleTargetRef"), "scales", "Deployment")
+		ns.ref(spec.Get("targetRef"), "scales", "Deployment")
+	case o.Kind == "RoleBinding", o.Kind == "ClusterRoleBinding":
+		ns.ref(o.Get("roleRef"), "grants", "Role").shared = true
+		for _, subject := range o.Get("subjects").Items() {
+			if subject.Get("kind").Text() == "ServiceAccount" && subject.Get("name").Text() != "default" {
+				ns.ref(subject, "binds", "").shared = true
+			}
+		}
+	case o.Kind == "StatefulSet":
+		ns.add(spec.Get("serviceName"), "is governed by", "Service", none).loose = true
+	case o.Kind == "ExternalSecret":
+		ns.ref(spec.Get("secretStoreRef"), "reads from", "SecretStore").shared = true
+	case o.Kind == "Certificate":
+		ns.ref(spec.Get("issuerRef"), "is signed by", "Issuer").shared = true
+	case strings.HasSuffix(group, ".toolkit.fluxcd.io"):
+		for _, dependency := range spec.Get("dependsOn").Items() {
+			ns.ref(dependency, "waits for", o.Kind).shared = true
+		}
+		for _, from := range slices.Concat(spec.Each("chartRef"), spec.Each("chart", "spec", "sourceRef"), spec.Each("valuesFrom", "*")) {
+			if !from.Get("optional").True() {
+				ns.ref(from, "reads", "").shared = true
+			}
+		}
+	case o.Kind == "ConfigMap":
+		for key, value := range o.Get("data").Fields() {
+			ns.addresses(value.At, key, value.Text())
+		}
+	}
+	return ns.list
+}
+
+func (ns *needs) ingress(spec model.Node) {
+	for _, backend := range slices.Concat(spec.Each("defaultBackend"), spec.Each("backend"), spec.Each("rules", "*", "http", "paths", "*", "backend")) {
+		service := backend.Get("service")
+		// With this port name, the AWS controller takes the Service's name for that of an annotation.
+		if service.Get("port", "name").Text() != "use-annotation" && backend.Get("servicePort").Text() != "use-annotation" {
+			ns.backend(service.Get("name"), model.Node{}, service.Get("port", "number"), service.Get("port", "name"))
+			ns.backend(backend.Get("serviceName"), model.Node{}, backend.Get("servicePort"))
+		}
+	}
+	for _, name := range spec.Each("tls", "*", "secretName") {
+		ns.add(name, "takes its certificate from", "Secret", model.Node{}).shared = true
+	}
+	// Traefik joins a Middleware's namespace and name with a dash, so only the Ingress's own can be told apart.
+	annotation := ns.from.Get("metadata", "annotations", "traefik.ingress.kubernetes.io/router.middlewares")
+	for entry := range strings.SplitSeq(annotation.Text(), ",") {
+		name, isCRD := strings.CutSuffix(strings.TrimSpace(entry), "@kubernetescrd")
+		if name, isOwn := strings.CutPrefix(name, ns.from.Namespace+"-"); isCRD && isOwn {
+			ns.add(model.Node{At: annotation.At, Value: name}, "passes through", "Middleware", model.Node{}).shared = true
+		}
+	}
+}
+
+func (ns *needs) gateway(spec model.Node) {
+	for _, backend := range spec.Each("rules", "*", "backendRefs", "*") {
+		if kind := backend.Get("kind").Text(); (kind == "" || kind == "Service") && backend.Get("group").Text() == "" {
+			ns.backend(backend.Get("name"), backend.Get("namespace"), backend.Get("port"))
+		}
+	}
+	for _, parent := range spec.Get("parentRefs").Items() {
+		added := ns.ref(parent, "attaches to", "Gateway")
+		if added.shared = true; added.kind != "Gateway" {
+			continue
+		}
+		added.keys = parent.Each("sectionName")
+		if port := parent.Get("port"); port.Exists() {
+			added.port, added.hop = new(model.PortOf(port)), model.ListenerHop
+		}
+	}
+	for _, certificate := range spec.Each("listeners", "*", "tls", "certificateRefs", "*") {
+		ns.ref(certificate, "takes its certificate from", "Secret").shared = true
+	}
+}
+
+func (ns *needs) traefik(spec model.Node) {
+	// A name with an @ belongs to another of Traefik's providers.
+	native := func(n model.Node) bool { return !strings.Contains(n.Get("name").Text(), "@") }
+	for _, service := range slices.Concat(spec.Each("routes", "*", "services", "*"), spec.Each("weighted", "services", "*"), spec.Each("errors", "service")) {
+		if service.Get("kind").Text() == "TraefikService" && native(service) {
+			ns.ref(service, "routes to", "")
+		} else if native(service) {
+			ns.backend(service.Get("name"), service.Get("namespace"), service.Get("port"))
+		}
+	}
+	kind := "Middleware"
+	if strings.HasSuffix(ns.from.Kind, "TCP") {
+		kind += "TCP"
+	}
+	for _, middleware := range append(spec.Each("routes", "*", "middlewares", "*"), spec.Each("chain", "middlewares", "*")...) {
+		if native(middleware) {
+			ns.ref(middleware, "passes through", kind)
+		}
+	}
+	ns.add(spec.Get("tls", "secretName"), "takes its certificate from", "Secret", model.Node{}).shared = true
+	ns.add(spec.Get("basicAuth", "secret"), "reads", "Secret", model.Node{})
+
+	urls := spec.Each("forwardAuth", "address")
+	for _, plugin := range spec.Get("plugin").Fields() {
+		if url := plugin.Get("sablierUrl"); url.Exists() {
+			urls = append(urls, url)
+			ns.sablier(plugin.Get("names"))
+		}
+	}
+	for _, url := range urls {
+		first := len(ns.list)
+		ns.addresses(url.At, url.At.Path[len(url.At.Path)-1], url.Text())
+		for i := range ns.list[first:] {
+			// Traefik resolves a short name in its own namespace, which could be any.
+			if added := &ns.list[first+i]; !strings.Contains(url.Text(), added.name+".") {
+				added.namespace = ""
+			}
+		}
+	}
+}
+
+const viaSablier = "wakes"
+
+// sablier reads names of the form kind_namespace_name_replicas.
+func (ns *needs) sablier(names model.Node) {
+	kinds := map[string]string{"deployment": "Deployment", "statefulset": "StatefulSet"}
+	for entry := range strings.SplitSeq(names.Text(), ",") {
+		parts := strings.Split(strings.TrimSpace(entry), "_")
+		if _, err := strconv.Atoi(parts[len(parts)-1]); len(parts) == 4 && err == nil && kinds[parts[0]] != "" {
+			ns.add(model.Node{At: names.At, Value: parts[2]}, viaSablier, kinds[parts[0]], model.Node{Value: parts[1]})
+		}
+	}
+}
+
+func podNeeds(w *model.Workload) []need {
+	ns, none := &needs{from: w.At.Object}, model.Node{}
+	required := func(ref model.Node, nameField, via, kind string, keys ...model.Node) {
+		if !ref.Get("optional").True() {
+			ns.add(ref.Get(nameField), via, kind, none).keys = keys
+		}
+	}
+	subPaths := map[string][]model.Node{}
+	for _, c := range w.Containers {
+		n := w.At.Object.Get(c.At.Path...)
+		for _, from := range n.Each("env", "*", "valueFrom") {
+			required(from.Get("configMapKeyRef"), "name", "reads", "ConfigMap", from.Each("configMapKeyRef", "key")...)
+			required(from.Get("secretKeyRef"), "name", "reads", "Secret", from.Each("secretKeyRef", "key")...)
+		}
+		for _, from := range n.Get("envFrom").Items() {
+			required(from.Get("configMapRef"), "name", "reads", "ConfigMap")
+			required(from.Get("secretRef"), "name", "reads", "Secret")
+		}
+		for _, mount := range n.Get("volumeMounts").Items() {
+			name := mount.Get("name").Text()
+			subPaths[name] = append(subPaths[name], mount.Each("subPath")...)
+		}
+		for _, v := range c.Env {
+			ns.addresses(v.At, v.Name, v.Text)
+		}
+		for _, arg := range c.Args {
+			flag, value, joined := strings.Cut(arg.Text, "=")
+			if !joined || !strings.HasPrefix(flag, "-") {
+				flag, value = "", arg.Text
+			}
+			ns.addresses(arg.At, flag, value)
+		}
+	}
+	for _, volume := range w.Pod.Get("volumes").Items() {
+		keys := func(source model.Node) []model.Node {
+			if source.Get("items").Exists() {
+				return source.Each("items", "*", "key")
+			}
+			return subPaths[volume.Get("name").Text()]
+		}
+		required(volume.Get("configMap"), "name", "mounts", "ConfigMap", keys(volume.Get("configMap"))...)
+		required(volume.Get("secret"), "secretName", "mounts", "Secret", keys(volume.Get("secret"))...)
+		required(volume.Get("persistentVolumeClaim"), "claimName", "mounts", "PersistentVolumeClaim")
+		for _, source := range volume.Each("projected", "sources", "*") {
+			required(source.Get("configMap"), "name", "mounts", "ConfigMap", source.Each("configMap", "items", "*", "key")...)
+			required(source.Get("secret"), "name", "mounts", "Secret", source.Each("secret", "items", "*", "key")...)
+		}
+	}
+	for _, pull := range w.Pod.Get("imagePullSecrets").Items() {
+		ns.add(pull.Get("name"), "pulls images with", "Secret", none).shared = true
+	}
+	ns.add(w.Pod.Get("serviceAccountName"), "runs as", "ServiceAccount", none)
+	// Kubernetes puts these into every namespace.
+	return slices.DeleteFunc(ns.list, func(n need) bool {
+		return n.kind == "ServiceAccount" && n.name == "default" || n.name == "kube-root-ca.crt" || n.name == "openshift-service-ca.crt"
+	})
+}

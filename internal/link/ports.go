@@ -1,0 +1,268 @@
+package link
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+// servicePort is one entry of a Service's ports.
+type servicePort struct {
+	port model.Port
+	// target is the port itself when the entry names none.
+	target model.Port
+	node   model.Port
+}
+
+func portsOf(service *model.Object) []servicePort {
+	var ports []servicePort
+	for _, entry := range service.Get("spec", "ports").Items() {
+		p := servicePort{port: model.NamedPortOf(entry, "port"), node: model.PortOf(entry.Get("nodePort"))}
+		if p.target = model.PortOf(entry.Get("port")); entry.Get("targetPort").Exists() {
+			p.target = model.PortOf(entry.Get("targetPort"))
+		}
+		p.target.Protocol, p.node.Protocol = p.port.Protocol, p.port.Protocol
+		ports = append(ports, p)
+	}
+	return ports
+}
+
+// lookUp looks for a wanted port, by name or by number, among those on offer.
+func lookUp(wants model.Port, offers []model.Port) (model.Status, int) {
+	if i := slices.IndexFunc(offers, func(p model.Port) bool {
+		return wants.Number != 0 && p.Number == wants.Number || wants.Number == 0 && wants.Name != "" && p.Name == wants.Name
+	}); i >= 0 {
+		return model.StatusFound, i
+	}
+	if wants.Unknown || wants.Number == 0 && wants.Name == "" || slices.ContainsFunc(offers, func(p model.Port) bool { return p.Unknown }) {
+		return model.StatusUnknown, -1
+	}
+	return model.StatusAbsent, -1
+}
+
+func label(p model.Port) string {
+	if p.Number != 0 {
+		return strconv.Itoa(p.Number)
+	}
+	return p.Name
+}
+
+// followRoute checks the port that a route or an address asks of a Service or a Gateway.
+func (l *linker) followRoute(n need, found []*offer) {
+	link := model.PortLink{
+		Hop: n.hop, From: n.from.Subject(), Via: n.setting, Wants: *n.port, To: *found[0].subject(),
+		Local: found[0].site == l.site, ID: n.at.Identity() + n.name,
+	}
+	sure := l.sure(found, n.namespace) || n.namespace == "" && n.from.Kind == "Middleware" && len(found) == 1
+	var accepted []model.Port
+	for _, o := range found {
+		if n.hop == model.ListenerHop {
+			for _, listener := range o.object.Get("spec", "listeners").Items() {
+				link.Offers = append(link.Offers, model.NamedPortOf(listener, "port"))
+			}
+			continue
+		}
+		ports := portsOf(o.object)
+		sure = sure && o.isService() && len(ports) > 0 && o.object.Get("spec", "type").Text() != "ExternalName"
+		pods := o.site.surelySelected(o.object)
+		// An OpenShift Route names a port of the endpoints, and a headless Service's name leads straight to them.
+		direct := n.from.Kind == "Route" || n.hop == model.URLHop && o.object.Get("spec", "clusterIP").Text() == "None"
+		for _, p := range ports {
+			link.Offers = append(link.Offers, p.port)
+			if status, _ := lookUp(link.Wants, []model.Port{p.port}); status == model.StatusFound && n.hop == model.RouteHop {
+				l.recordUpstream(o, p.port.Number, n.from)
+			}
+			if behind := resolveTarget(p.target, pods); label(behind) == label(link.Wants) || label(p.target) == label(link.Wants) {
+				link.Instead = new(p.port)
+			}
+			if direct {
+				accepted = append(accepted, resolveTarget(p.target, pods))
+			}
+		}
+		if direct {
+			declared := declaredPorts(pods)
+			accepted, sure = append(accepted, declared...), sure && (len(declared) > 0 || n.from.Kind == "Route")
+		}
+	}
+	link.Status, _ = lookUp(link.Wants, slices.Concat(link.Offers, accepted))
+	if link.Status == model.StatusAbsent && !sure {
+		link.Status = model.StatusUnknown
+	}
+	if link.Instead == nil && len(link.Offers) == 1 {
+		link.Instead = &link.Offers[0]
+	}
+	l.addPort(link)
+}
+
+func (l *linker) addPort(link model.PortLink) {
+	if link.Status != model.StatusAbsent {
+		link.Instead = nil
+	}
+	link.ID = string(link.Hop) + "/" + link.ID
+	l.Ports = append(l.Ports, link)
+}
+
+func (l *linker) recordUpstream(service *offer, port int, route *model.Object) {
+	if l.upstream[service] == nil {
+		l.upstream[service] = map[int]*model.Subject{}
+	}
+	l.upstream[service][port] = cmp.Or(l.upstream[service][port], new(route.Subject()))
+}
+
+// resolveTarget returns the container port that a named target port means, where that is known.
+func resolveTarget(target model.Port, pods []*offer) model.Port {
+	declared := declaredPorts(pods)
+	if _, i := lookUp(target, declared); i >= 0 {
+		return declared[i]
+	}
+	return target
+}
+
+// followServices checks each Service's target ports against the pods that it selects.
+func (l *linker) followServices() {
+	first, rivals := len(l.Ports), map[string]*model.Subject{}
+	var targeted [][]*offer
+	for _, service := range l.offers {
+		if !service.isService() {
+			continue
+		}
+		pods, ports := l.surelySelected(service.object), portsOf(service.object)
+		for _, p := range ports {
+			if key := label(p.node) + p.node.Protocol; p.node.Number != 0 {
+				l.NodePorts = append(l.NodePorts, model.NodePort{Port: p.node, Service: *service.subject(), Rival: rivals[key]})
+				rivals[key] = cmp.Or(rivals[key], service.subject())
+			}
+			if len(pods) == 0 {
+				continue
+			}
+			for _, pod := range pods {
+				l.reached[pod] = append(l.reached[pod], p)
+			}
+			link := model.PortLink{
+				Hop: model.TargetHop, From: *service.subject(), Via: label(p.port), Wants: p.target, To: *pods[0].subject(), Offers: declaredPorts(pods),
+				Upstream: l.upstream[service][p.port.Number], Local: pods[0].site == l.site, ID: p.port.At.Identity(),
+			}
+			link.Status = l.targetStatus(p, ports, pods)
+			l.addPort(link)
+			targeted = append(targeted, pods)
+		}
+	}
+	// A declared port that no Service leads to is probably the one that was meant.
+	for i, pods := range targeted {
+		link := &l.Ports[first+i]
+		spare := slices.DeleteFunc(slices.Clone(link.Offers), func(offered model.Port) bool {
+			return slices.ContainsFunc(l.reached[pods[0]], func(p servicePort) bool {
+				status, _ := lookUp(p.target, []model.Port{offered})
+				return status == model.StatusFound && p.target.Protocol == offered.Protocol
+			})
+		})
+		if link.Status == model.StatusAbsent && len(spare) > 0 && (link.Wants.Number == 0 || allDeclare(pods)) {
+			link.Instead = &spare[0]
+		}
+	}
+}
+
+func (l *linker) targetStatus(p servicePort, siblings []servicePort, pods []*offer) model.Status {
+	declared := declaredPorts(pods)
+	sameProtocol := slices.DeleteFunc(slices.Clone(declared), func(d model.Port) bool { return d.Protocol != p.target.Protocol })
+	status, _ := lookUp(p.target, sameProtocol)
+	anyProtocol, _ := lookUp(p.target, declared)
+	switch {
+	case status != model.StatusAbsent:
+		return status
+	case isSidecarPort(label(p.target)):
+		return model.StatusUnknown
+	case p.target.Number == 0:
+		return model.StatusAbsent
+	case anyProtocol == model.StatusFound && slices.ContainsFunc(siblings, func(other servicePort) bool {
+		return other.target.Number == p.target.Number && other.target.Protocol != p.target.Protocol
+	}):
+		return model.StatusUnknown
+	case anyProtocol == model.StatusFound:
+		return model.StatusAbsent
+	case len(declared) == 0:
+		return model.StatusUnknown
+	default:
+		return l.undeclared(p.target, pods, true)
+	}
+}
+
+// followPolicies checks the ports that a NetworkPolicy admits. They are the pods' own, never the Service's.
+func (l *linker) followPolicies() {
+	for _, o := range l.Objects {
+		if o.Kind != "NetworkPolicy" {
+			continue
+		}
+		pods := l.surelySelected(o)
+		for _, rule := range o.Get("spec", "ingress").Items() {
+			l.followPolicyPorts(o, rule, o.Get("spec").Each("ingress", "*", "ports", "*", "port"), pods)
+		}
+		for _, rule := range o.Get("spec", "egress").Items() {
+			peers := rule.Get("to").Items()
+			if len(peers) != 1 || peers[0].Get("namespaceSelector").Exists() {
+				continue
+			}
+			if sel, ok := readSelector(peers[0].Get("podSelector"), false); ok {
+				if to := l.visible(sel.among(l.world.pods), o, o.Namespace); l.sure(to, o.Namespace) {
+					l.followPolicyPorts(o, rule, rule.Each("ports", "*", "port"), to)
+				}
+			}
+		}
+	}
+}
+
+func (l *linker) followPolicyPorts(policy *model.Object, rule model.Node, admitted []model.Node, pods []*offer) {
+	declared := declaredPorts(pods)
+	for _, entry := range rule.Get("ports").Items() {
+		if len(declared) == 0 || entry.Get("endPort").Exists() || !entry.Get("port").Exists() {
+			continue
+		}
+		link := model.PortLink{
+			Hop: model.PolicyHop, From: policy.Subject(), Wants: model.PortOf(entry.Get("port")), To: *pods[0].subject(), Offers: declared,
+			Local: pods[0].site == l.site, ID: entry.At.Identity(),
+		}
+		link.Status, _ = lookUp(link.Wants, declared)
+		for _, p := range l.reached[pods[0]] {
+			behind := resolveTarget(p.target, pods)
+			isAdmitted := slices.ContainsFunc(admitted, func(n model.Node) bool { return n.Text() == label(behind) || n.Text() == behind.Name })
+			if p.port.Number == link.Wants.Number && behind.Number != link.Wants.Number && !isAdmitted {
+				link.Instead = &behind
+			}
+		}
+		if link.Status == model.StatusAbsent && link.Wants.Number != 0 && link.Instead == nil {
+			link.Status = l.undeclared(link.Wants, pods, true)
+		}
+		l.addPort(link)
+	}
+}
+
+// followMonitors checks the port names that Prometheus is told to scrape.
+func (l *linker) followMonitors() {
+	for _, o := range l.Objects {
+		if o.Kind != "ServiceMonitor" && o.Kind != "PodMonitor" {
+			continue
+		}
+		matches := l.surelySelected(o)
+		if len(matches) == 0 {
+			continue
+		}
+		offers := declaredPorts(matches)
+		for _, match := range matches {
+			for _, p := range portsOf(match.object) {
+				offers = append(offers, p.port)
+			}
+		}
+		for _, n := range append(o.Get("spec").Each("endpoints", "*", "port"), o.Get("spec").Each("podMetricsEndpoints", "*", "port")...) {
+			link := model.PortLink{
+				Hop: model.MonitorHop, From: o.Subject(), Wants: model.Port{At: n.At, Name: n.Text(), Unknown: !known(n.Text())},
+				To: *matches[0].subject(), Offers: offers, Local: matches[0].site == l.site, ID: n.At.Identity(),
+			}
+			if link.Status, _ = lookUp(link.Wants, offers); link.Status == model.StatusAbsent && (isSidecarPort(n.Text()) || l.mayLack("Service")) {
+				link.Status = model.StatusUnknown
+			}
+			l.addPort(link)
+		}
+	}
+}
