@@ -10,3 +10,5 @@ rules:
     # Helpers read the input, which is the one thing that every rule judges.
     external-reference:
       level: ignore
+    line-length:
+      max-line-length: 130

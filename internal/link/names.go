@@ -177,7 +177,8 @@ func (l *linker) twin(n need) *model.Subject {
 	if name == "" && !n.shared && !slices.Contains([]string{"Secret", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim"}, n.kind) {
 		name = model.NearTwin(n.name, all)
 	}
-	if name == "" && !n.shared && len(idle) == 1 && model.SameStem(n.name, idle[0]) {
+	// Sablier is told to wake what the same route leads to, so the only workload beside it is the one meant.
+	if name == "" && !n.shared && len(idle) == 1 && (model.SameStem(n.name, idle[0]) || n.via == viaSablier) {
 		name = idle[0]
 	}
 	if name == "" {

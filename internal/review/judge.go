@@ -13,6 +13,12 @@ import (
 func (r *run) judge(ctx context.Context, engine *policy.Engine, pairs []*compare.Pair) error {
 	before := link.NewWorld(r.base.targets(), nil)
 	after := link.NewWorld(r.head.targets(), before)
+	for _, p := range pairs {
+		after.Follow(p.Before, p.After)
+		for i, c := range p.Changes.Objects {
+			p.Changes.Objects[i].Elsewhere = c.Action == model.Delete && after.StillDefined(c.Before)
+		}
+	}
 	return r.each(ctx, "Checking", 2*len(pairs), func(i int) (err error) {
 		switch p := pairs[i/2]; {
 		case i%2 == 0 && p.Before != nil:

@@ -2,10 +2,12 @@ package review
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/discover"
+	"github.com/planreview/planreview/internal/link"
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
@@ -24,6 +26,39 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 	target.Fragment = s.index.IsFragment(target.Path)
 	kube.Collect(target, objects, s.env.Secrets)
 	return err
+}
+
+// loadPartners loads the targets that link with the changed ones, and returns those in which the change can
+// cause a fault. The change does not reach their files, so one load serves both sides.
+func (r *run) loadPartners(ctx context.Context, pairs []*compare.Pair) ([]*compare.Pair, error) {
+	mentions := make([][]model.Mention, len(pairs))
+	if err := r.each(ctx, "", len(pairs), func(i int) error {
+		mentions[i] = append(link.Partners(pairs[i].Before, pairs[i].After), r.lostFolders(pairs[i])...)
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	targets, err := r.readAll(ctx, r.head, r.head.unloaded(r.head.index.Mentioning(slices.Concat(mentions...))))
+	var partners []*compare.Pair
+	for _, t := range targets {
+		r.head.loaded[t.TargetRef], r.head.context[t.TargetRef] = t, true
+		if !r.linting && r.base.index.Has(t.TargetRef) {
+			r.base.loaded[t.TargetRef] = t
+			partners = append(partners, &compare.Pair{Before: t, After: t})
+		}
+	}
+	return partners, err
+}
+
+// lostFolders finds the Argo CD and Flux sources that may still name a target which has moved or gone.
+func (r *run) lostFolders(p *compare.Pair) []model.Mention {
+	var mentions []model.Mention
+	if p.Before != nil {
+		for dir := p.Before.Path; dir != "." && !r.change.Head.IsDir(dir); dir = path.Dir(dir) {
+			mentions = append(mentions, model.Mention{Word: path.Base(dir), Beside: []string{"path:", "chart:"}})
+		}
+	}
+	return mentions
 }
 
 // loadInherited loads, from the base, overlays that share files with a new one. Their faults are not the new one's.

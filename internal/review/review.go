@@ -75,6 +75,11 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	if !r.linting {
 		compare.FillChanges(pairs)
 	}
+	partners, err := r.loadPartners(ctx, pairs)
+	if err != nil {
+		return nil, err
+	}
+	pairs = append(pairs, partners...)
 	inherited, err := r.loadInherited(ctx, pairs)
 	if err != nil {
 		return nil, err

@@ -57,6 +57,15 @@ var explanations = []explanation{
 			return yamldoc.Cursor{}
 		},
 	},
+	{
+		`unable to parse (SM or JSON) patch`, "A patch is not a valid %s patch.",
+		"A strategic merge patch needs `apiVersion`, `kind` and `metadata.name`. A JSON patch is a list of operations.",
+		func(o *overlay, _ []string) yamldoc.Cursor {
+			return o.findPatch(func(p patch) bool {
+				return len(p.body.Keys()) > 0 && (!p.body.Get("kind").Exists() || !p.body.Get("metadata", "name").Exists())
+			}).entry
+		},
+	},
 	{`unknown field "([\w.-]+)"`, "`%s` is not a field of a kustomization.", "Check its spelling and indentation.", fieldNamed},
 	{`cannot unmarshal \w+ into Go struct field Kustomization\.(?:\w+\.)*(\w+) of type ([\w.\[\]]+)`, "The field `%s` must be of type `%s`.", "Quote a number that is meant as text, and check the indentation.", fieldNamed},
 	{`(?:mapping key|key) "([\w./-]+)" already (?:defined|set)`, "The key `%s` is written twice in one map.", "Remove one of them.", duplicateKey},

@@ -100,7 +100,7 @@ func (l *layer) writeEverywhere(pairs yamldoc.Cursor, maps ...string) {
 		switch {
 		case n > 1 && slices.Contains(maps, p[n-2]) && pairs.Get(p[n-1]).Exists():
 			return written{lines: pairs.Get(p[n-1]).Range(), steps: n}
-		case n > 0 && slices.Contains(maps, p[n-1]):
+		case n > 0 && (slices.Contains(maps, p[n-1]) || len(maps) > 1 && (p[n-1] == "volumeClaimTemplates" || p[n-1] == "template")):
 			return written{lines: pairs.Span(), steps: n}
 		default:
 			return written{}

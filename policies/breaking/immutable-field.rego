@@ -1,0 +1,119 @@
+# METADATA
+# title: An immutable field changes
+# description: >-
+#   The API server refuses to update some fields, such as a workload's selector, a StatefulSet's claim templates and a
+#   Job's template. The overlay builds, and then the sync fails until someone deletes the object. Objects that their
+#   annotations tell Argo CD, Flux or Helm to recreate are not reported.
+# custom:
+#   severity: error
+#   fix: Undo it, give the object a new name, or plan to delete it first.
+package planreview.rules.breaking["immutable-field"]
+
+import data.planreview.lib.text
+
+selector := ["spec", "selector"]
+
+fields := {
+	"Deployment": [selector],
+	"DaemonSet": [selector],
+	"ReplicaSet": [selector],
+	"StatefulSet": [selector, ["spec", "volumeClaimTemplates"], ["spec", "serviceName"], ["spec", "podManagementPolicy"]],
+	"Job": [["spec", "template"]],
+	"PersistentVolumeClaim": [["spec", "storageClassName"], ["spec", "accessModes"], ["spec", "volumeName"]],
+	"Service": [["spec", "clusterIP"]],
+	"Secret": [["type"]],
+	"RoleBinding": [["roleRef", "name"], ["roleRef", "kind"]],
+	"ClusterRoleBinding": [["roleRef", "name"]],
+	"StorageClass": [["provisioner"], ["parameters"], ["reclaimPolicy"], ["volumeBindingMode"]],
+}
+
+defaults := {
+	"podManagementPolicy": "OrderedReady",
+	"type": "Opaque",
+	"reclaimPolicy": "Delete",
+	"volumeBindingMode": "Immediate",
+}
+
+updates contains change if {
+	some change in input.changes.objects
+	change.action == "update"
+	change.after.platform == "kubernetes"
+	regex.match(`^(v1|apps/|batch/|[a-z.]+\.k8s\.io/)`, change.after.api_version)
+
+	# A generator's new hash makes a new object.
+	change.before.body.metadata.name == change.after.body.metadata.name
+	not recreated(change.after.body)
+}
+
+recreated(body) if {
+	some key, value in body.metadata.annotations
+	regex.match(`/hook=|Replace=true|Force=true|fluxcd.io/force=[eE]nabled`, sprintf("%s=%v", [key, value]))
+}
+
+recreated(body) if is_number(body.spec.ttlSecondsAfterFinished)
+
+findings contains {
+	"at": change.after.at,
+	"path": path,
+	"severity": severity(change.after.kind, before, after),
+	"title": sprintf("%s changes %s, which is immutable", [text.subject(change.after), text.code(concat(".", path))]),
+	"detail": sprintf("The API server rejects the update%s.", [values(before, after)]),
+} if {
+	some change in updates
+	some path in changeless(change.before)
+	before := value(change.before.body, path)
+	after := value(change.after.body, path)
+	before != after
+	not regex.match(`\$\{|«unknown»`, json.marshal([before, after]))
+}
+
+findings contains {
+	"at": change.after.at,
+	"path": path,
+	"title": sprintf("%s shrinks", [text.subject(change.after)]),
+	"detail": sprintf("A claim can only grow, so the API server rejects the update%s.", [values(before, after)]),
+	"fix": "Keep the size, or copy the data to a new, smaller claim.",
+} if {
+	some change in updates
+	change.after.kind == "PersistentVolumeClaim"
+	path := ["spec", "resources", "requests", "storage"]
+	before := object.get(change.before.body, path, "")
+	after := object.get(change.after.body, path, "")
+	regex.match(`^([0-9.]+[KkMGTP]i? ){2}$`, sprintf("%v %v ", [before, after]))
+	units.parse(after) < units.parse(before)
+}
+
+changeless(thing) := [["data"], ["stringData"], ["binaryData"]] if {
+	thing.body.immutable == true
+} else := fields[thing.kind]
+
+# The API server fills these in, so writing them out changes nothing.
+value(body, ["spec", "volumeClaimTemplates"]) := [normal |
+	some claim in body.spec.volumeClaimTemplates
+	normal := json.remove(object.union({"spec": {"volumeMode": "Filesystem"}}, claim), [
+		"apiVersion", "kind", "status",
+		"metadata/creationTimestamp",
+	])
+]
+
+value(body, path) := object.get(body, path, object.get(defaults, path[count(path) - 1], null)) if {
+	path != ["spec", "volumeClaimTemplates"]
+}
+
+# A finished Job may be gone already, and a field that was left out may hold this very value in the cluster.
+severity(kind, before, after) := "warning" if {
+	true in {kind in {"Job", "RoleBinding", "ClusterRoleBinding"}, null in {before, after}}
+	not "None" in {before, after}
+} else := "error"
+
+values(before, after) := sprintf(" from %s to %s", [text.code(show(before)), text.code(show(after))]) if {
+	count(concat("", [show(before), show(after)])) < 200
+} else := ""
+
+show(field) := concat(",", sort([sprintf("%s=%v", [key, label]) | some key, label in field.matchLabels])) if {
+	object.keys(object.union({}, as_object(field))) == {"matchLabels"}
+} else := "(not set)" if {
+	field == null
+} else := trim(json.marshal(field), `"`)
+
+as_object(field) := field if is_object(field)

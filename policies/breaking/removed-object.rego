@@ -1,0 +1,37 @@
+# METADATA
+# title: An object that holds data is removed
+# description: >-
+#   Argo CD and Flux prune what leaves git. A pruned claim or database loses its data, a Namespace takes everything in it
+#   along, and a CustomResourceDefinition takes all its objects. A rename is a removal too.
+# custom:
+#   severity: warning
+#   fix: Back the data up first, or turn pruning off for this object before it leaves.
+package planreview.rules.breaking["removed-object"]
+
+import data.planreview.lib.text
+
+losses := {
+	"v1 PersistentVolumeClaim": "its volume's data",
+	"v1 Namespace": "everything in it",
+	"apiextensions.k8s.io CustomResourceDefinition": "every object of its kind",
+	"postgresql.cnpg.io Cluster": "the database's volumes",
+	"acid.zalan.do postgresql": "the database's volumes",
+}
+
+findings contains {
+	"at": change.before.at,
+	"title": sprintf("%s is removed", [text.subject(change.before)]),
+	"detail": sprintf("Pruning it deletes %s.", [loss]),
+} if {
+	some change in input.changes.objects
+	change.action == "delete"
+	not change.elsewhere
+	loss := losses[concat(" ", [split(change.before.api_version, "/")[0], change.before.kind])]
+	not kept(change.before.body)
+}
+
+kept(body) if {
+	some field in ["annotations", "labels"]
+	some key, value in body.metadata[field]
+	regex.match(`Prune=false|fluxcd.io/prune=[dD]isabled|resource-policy=keep`, sprintf("%s=%v", [key, value]))
+}

@@ -1,0 +1,30 @@
+package planreview.rules.exposure.rbac_test
+
+import data.planreview.lib.fixtures_test as given
+import data.planreview.rules.exposure.rbac as rule
+
+granting(group) := {"objects": [given.thing("v1", "ClusterRole", {"rules": [{
+	"apiGroups": [group],
+	"resources": ["*"],
+	"verbs": ["*"],
+}]})]}
+
+admin := {"roleRef": {"name": "cluster-admin"}, "subjects": [{"kind": "ServiceAccount", "name": "ci"}]}
+
+test_a_full_wildcard_is_reported if {
+	case := granting("*")
+	findings := rule.findings with input as case
+	given.severities(findings) == ["default"]
+}
+
+test_an_operators_own_group_is_quiet if {
+	case := granting("example.com")
+	findings := rule.findings with input as case
+	given.severities(findings) == []
+}
+
+test_cluster_admin_is_reported if {
+	case := {"objects": [given.thing("v1", "ClusterRoleBinding", admin)]}
+	findings := rule.findings with input as case
+	given.severities(findings) == ["default"]
+}

@@ -1,0 +1,43 @@
+# METADATA
+# title: An image has a floating tag
+# description: >-
+#   With latest, a branch name or no tag, each node runs whatever it pulled last, and reverting the commit brings nothing
+#   back. Losing a pinned version is a warning, and a new container that floats is a note.
+# custom:
+#   severity: warning
+#   fix: Pin a version or a digest.
+package planreview.rules.image["floating-tag"]
+
+import data.planreview.lib.text
+
+floats(image) if {
+	image.state == "known"
+	image.digest == ""
+	image.tag in {"", "latest", "main", "master", "develop", "dev", "edge", "nightly", "stable"}
+}
+
+tag(image) := text.choose(image.tag == "", "latest", image.tag)
+
+findings contains {
+	"at": change.after.image.at,
+	"title": sprintf("%s is no longer pinned", [text.code(change.after.image.repository)]),
+	"detail": sprintf("%s becomes %s, which can change without a commit.", [
+		text.code(text.choose(change.before.image.tag == "", "a digest", change.before.image.tag)),
+		text.code(tag(change.after.image)),
+	]),
+} if {
+	some change in input.changes.containers
+	floats(change.after.image)
+	change.before.image.state == "known"
+	not floats(change.before.image)
+}
+
+findings contains {
+	"at": change.after.image.at,
+	"severity": "note",
+	"title": sprintf("%s floats on %s", [text.code(change.after.image.repository), text.code(tag(change.after.image))]),
+} if {
+	some change in input.changes.containers
+	change.before == null
+	floats(change.after.image)
+}

@@ -1,0 +1,26 @@
+# METADATA
+# title: An image override deploys nothing
+# description: >-
+#   An entry of images changes only the containers whose image has exactly its name at that layer. When none has, the new
+#   tag or registry is never deployed, although the change looks like a release.
+# custom:
+#   severity: warning
+#   fix: Use the name that the workload's image has in the base, or remove the entry.
+package planreview.rules.image["no-effect"]
+
+import data.planreview.lib.text
+
+findings contains {
+	"at": entry.at,
+	"key": entry.sets,
+	"severity": text.choose(entry.broad, "note", "warning"),
+	"title": sprintf("%s is never deployed", [text.code(entry.sets)]),
+	"detail": text.sentences([
+		sprintf("No container of the overlay has an image named %s.", [text.code(entry.selects)]),
+		text.choose(entry.nearest == "", "", sprintf("One has %s.", [text.code(entry.nearest)])),
+	]),
+} if {
+	some entry in input.kustomize
+	entry.field == "images"
+	entry.status == "absent"
+}

@@ -1,0 +1,59 @@
+# METADATA
+# title: One environment's overlay holds another's value
+# description: >-
+#   An overlay that was copied from another environment keeps that one's name in a setting, a host or a secret's path,
+#   and talks to the wrong systems. Some sharing is deliberate, so this is a note.
+# custom:
+#   severity: note
+#   fix: Check that this environment is meant to use it.
+package planreview.rules.ops["mixed-environment"]
+
+import data.planreview.lib.text
+
+names := {
+	"dev": "dev", "develop": "dev", "development": "dev",
+	"stg": "staging", "stage": "staging", "staging": "staging",
+	"prd": "prod", "prod": "prod", "production": "prod",
+}
+
+environments(words) := {names[word] | some word in regex.split(`[^a-z]+`, lower(words))}
+
+own := environments(input.target.path)
+
+settings contains {"at": variable.at, "path": [], "name": variable.name, "text": variable.text} if {
+	some workload in input.workloads
+	some container in workload.containers
+	some variable in container.env
+}
+
+settings contains {"at": thing.at, "path": ["data", name], "name": name, "text": value} if {
+	some thing in input.objects
+	thing.kind == "ConfigMap"
+	some name, value in thing.body.data
+	is_string(value)
+	count(value) < 200
+}
+
+settings contains {"at": thing.at, "path": array.concat(["spec"], path), "name": "key", "text": value} if {
+	some thing in input.objects
+	thing.kind == "ExternalSecret"
+	walk(thing.body.spec, [path, value])
+	is_string(value)
+	path[count(path) - 1] == "key"
+}
+
+findings contains {
+	"at": setting.at,
+	"path": setting.path,
+	"title": sprintf("%s names %s in a %s overlay", [text.code(setting.name), concat("", found), concat("", own)]),
+	"detail": sprintf("Its value is %s.", [text.code(setting.text)]),
+} if {
+	count(own) == 1
+	some setting in settings
+
+	# These pick a framework's mode, which is production nearly everywhere, and .dev is a top-level domain.
+	not regex.match(`^(NODE|RAILS|RACK|MIX|FLASK|ASPNETCORE|DOTNET)_ENV`, setting.name)
+	found := environments(regex.replace(setting.text, `\.dev\b([/:]|$)|^/dev/|letsencrypt-\w+`, ""))
+	count(found) == 1
+	found != own
+}

@@ -1,0 +1,16 @@
+package planreview.rules.port.listen_test
+
+import data.planreview.lib.fixtures_test as given
+import data.planreview.rules.port.listen as rule
+
+test_a_flag_that_agreed_is_reported if {
+	case := given.link("listen", {"agreed": true})
+	findings := rule.findings with input as case
+	given.severities(findings) == ["default"]
+}
+
+test_a_further_listener_is_quiet if {
+	case := given.link("listen", {})
+	findings := rule.findings with input as case
+	given.severities(findings) == []
+}

@@ -1,0 +1,25 @@
+# METADATA
+# title: A monitor scrapes a port name that does not exist
+# description: >-
+#   A ServiceMonitor names a port of the Service, and a PodMonitor a port of the container. Prometheus finds no target
+#   for any other name and says nothing, so metrics and the alerts on them stop.
+# custom:
+#   severity: warning
+#   fix: Use the port's name, not its number, and give the port a name if it has none.
+package planreview.rules.port.monitor
+
+import data.planreview.lib.ports
+import data.planreview.lib.text
+
+findings contains ports.finding(link, {
+	"title": sprintf("%s scrapes a port name that %s does not have", [text.subject(link.from), text.subject(link.to)]),
+	"detail": sprintf("%s → %s ✗ %s offers %s.", [
+		text.subject(link.from),
+		ports.wanted(link.wants),
+		text.subject(link.to),
+		ports.offered(link.offers),
+	]),
+}) if {
+	some link in ports.broken
+	link.hop == "monitor"
+}

@@ -1,0 +1,41 @@
+# METADATA
+# title: A Service sends traffic to a port that its pods do not declare
+# description: >-
+#   A Service forwards to its targetPort, or to its own port when it has none. A name that no container declares gives
+#   it no endpoints. A number is only evidence, since containerPort is informative, so it is a warning when the two
+#   agreed before or a declared port is left unused, and a note otherwise.
+# custom:
+#   severity: warning
+#   fix: Point `targetPort` at the port that the process listens on.
+package planreview.rules.port["target-port"]
+
+import data.planreview.lib.ports
+import data.planreview.lib.text
+
+findings contains ports.finding(link, {
+	"severity": severity(link),
+	"title": sprintf("%s sends traffic to a port that its pods do not declare", [text.subject(link.from)]),
+	"detail": sprintf("%s%s :%s → %s ✗ %s declares %s.", [
+		upstream(link),
+		text.subject(link.from),
+		link.via,
+		ports.show(link.wants),
+		text.subject(link.to),
+		ports.offered(link.offers),
+	]),
+	"fix": ports.instead(link),
+}) if {
+	some link in ports.broken
+	link.hop == "target"
+}
+
+severity(link) := "error" if {
+	link.wants.number == 0
+	link.local
+} else := "warning" if {
+	true in {link.wants.number == 0, ports.evident(link)}
+} else := "note"
+
+upstream(link) := sprintf("%s → ", [text.subject(link.upstream)]) if {
+	link.upstream != null
+} else := ""

@@ -1,0 +1,31 @@
+# METADATA
+# title: A selector matches nothing
+# description: >-
+#   A Service without pods has no endpoints, and a monitor, NetworkPolicy or disruption budget that selects nothing does
+#   nothing. Operators and charts create pods too, so it is reported only when it matched before the change, or when a
+#   workload beside it has the same name and other labels.
+# custom:
+#   severity: warning
+#   fix: Make the selector and the labels agree.
+package planreview.rules.ref.selector
+
+import data.planreview.lib.text
+
+findings contains {
+	"at": selection.at,
+	"key": selection.selector,
+	"severity": text.choose([selection.clue.certain, selection.from.kind] == [true, "Service"], "error", "warning"),
+	"title": sprintf("%s selects no %s", [text.subject(selection.from), selection.of]),
+	"detail": sprintf("It asks for %s ✗ %s.", [text.code(selection.selector), other_side(selection)]),
+	"related": [{"at": selection.labels.at, "message": "These are the labels."}],
+} if {
+	some selection in input.links.selectors
+	selection.status == "absent"
+	selection.clue != null
+}
+
+other_side(selection) := sprintf("%s, which it selected, is gone", [text.subject(selection.clue.before)]) if {
+	selection.clue.object == null
+} else := sprintf("%s has no labels", [text.subject(selection.clue.object)]) if {
+	selection.labels.text == ""
+} else := sprintf("%s has %s", [text.subject(selection.clue.object), text.code(selection.labels.text)])
