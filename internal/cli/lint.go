@@ -26,16 +26,18 @@ func lintCommand() *cobra.Command {
 		Use:   "lint [PATH... | -]",
 		Short: "Check files as they stand, with no base and no git",
 		Long: `Lint checks every overlay, manifest, chart, Terraform root and Nomad job that uses the given files or folders.
-With - it checks the built manifests on standard input.`,
+A file that holds the output of terraform show -json is checked as a plan.
+With - it checks the built manifests or the plan on standard input.`,
 		Example: `  planreview lint
   planreview lint k8s/overlays/prod --format json
-  kustomize build --enable-helm k8s/overlays/prod | planreview lint -`,
+  kustomize build --enable-helm k8s/overlays/prod | planreview lint -
+  terraform show -json tfplan | planreview lint -`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := in.options(cmd)
 			if err != nil {
 				return err
 			}
-			scope, err := lintScope(cmd.InOrStdin(), args)
+			scope, err := lintScopeWithPlans(cmd.InOrStdin(), args, &options)
 			if err != nil {
 				return err
 			}
@@ -70,7 +72,7 @@ func lintScope(stdin io.Reader, args []string) (tree.Scope, error) {
 	case len(data) > tree.MaxFileSize:
 		return tree.Scope{}, fmt.Errorf("standard input is larger than the limit of %d MB. Lint it in parts", tree.MaxFileSize>>20)
 	case !kube.LooksLikeManifest(source.Decode(data)):
-		return tree.Scope{}, errors.New("standard input holds no Kubernetes object. Check that the command before the pipe succeeded")
+		return tree.Scope{}, errors.New("standard input holds no Kubernetes object and no plan. Check that the command before the pipe succeeded")
 	}
 	return tree.Scope{Tree: tree.Memory(map[string][]byte{stdinName: data}), Paths: []string{stdinName}}, nil
 }

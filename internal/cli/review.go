@@ -8,13 +8,18 @@ import (
 )
 
 // inputs is the flags that say what to review with, beyond the repository. review, lint and action share them.
-type inputs struct{}
+type inputs struct {
+	plans []string
+}
 
-func (in *inputs) register(_ *cobra.Command) {}
+func (in *inputs) register(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&in.plans, "plan", nil, planUsage)
+}
 
 // options reads whatever the flags name.
-func (in *inputs) options(_ *cobra.Command) (review.Options, error) {
-	return review.Options{}, nil
+func (in *inputs) options(cmd *cobra.Command) (review.Options, error) {
+	plans, err := planInputs(in.plans, cmd.InOrStdin())
+	return review.Options{Plans: plans}, err
 }
 
 func registerRevisions(cmd *cobra.Command, revisions *review.Revisions) {
@@ -43,6 +48,7 @@ func reviewCommand() *cobra.Command {
 It reads through git and never touches the checkout. DIR is any git repository, bare ones included.`,
 		Example: `  planreview review
   planreview review --base origin/release --head feature --format markdown
+  planreview review --plan infra=plan.json           # with the output of terraform show -json
   planreview review --base HEAD --fail-on warning    # only the uncommitted edits`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -24,8 +24,13 @@ const (
 // The gravest come first.
 func Findings(change *tree.Change, sightings []Sighting, scrub func(string) string) []report.Finding {
 	placed := make([]report.Finding, len(sightings))
+	// Findings that have no line all sit on their target, which is no sign of one cause.
+	unplaced := map[string]string{}
 	for i, s := range sightings {
 		placed[i] = finding(change, s, scrub)
+		if len(s.At.Locate()) == 0 {
+			unplaced[placed[i].Fingerprint] = placed[i].Fingerprint
+		}
 	}
 	slices.SortStableFunc(placed, func(a, b report.Finding) int {
 		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
@@ -35,11 +40,12 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 		family string
 		place  report.Place
 		note   bool
+		apart  string
 	}
 	var order []cause
 	groups := map[cause][]report.Finding{}
 	for _, f := range placed {
-		c := cause{f.Family(), f.Place, f.Severity == report.Note}
+		c := cause{f.Family(), f.Place, f.Severity == report.Note, unplaced[f.Fingerprint]}
 		if groups[c] == nil {
 			order = append(order, c)
 		}

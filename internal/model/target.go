@@ -37,6 +37,8 @@ type Facts struct {
 	Kustomize   []KustomizeEntry `json:"kustomize"`
 	// Terraform is null for any other kind of target.
 	Terraform *Module `json:"terraform"`
+	// Plan is null for any target but a plan.
+	Plan *Plan `json:"plan"`
 }
 
 // Target is one thing that is built or applied as a whole, loaded from one side of the change.

@@ -1,7 +1,10 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/planreview/planreview/internal/report"
 )
@@ -28,5 +31,120 @@ func planHeadline(r *report.Report) string {
 		sum.Import += p.Counts.Import
 		sum.Forget += p.Counts.Forget
 	}
-	return countsLine(sum)
+	if line := countsLine(sum); line != "" || len(r.Plans) == 0 {
+		return line
+	}
+	return planSummary(slices.MaxFunc(r.Plans, func(a, b report.Plan) int { return len(planUnits(a)) - len(planUnits(b)) }))
+}
+
+func planTitle(p report.Plan) string {
+	if p.Name == "." {
+		return "Plan: " + planSummary(p)
+	}
+	return "Plan " + tick(p.Name) + ": " + planSummary(p)
+}
+
+// planSummary is a plan's counts, or what it has instead.
+func planSummary(p report.Plan) string {
+	others := 0
+	for _, c := range p.Changes {
+		if verbs[c.Action] == "" || c.Action == "invoke" {
+			others += len(c.Addresses)
+		}
+	}
+	summary := join(", ", countsLine(p.Counts), counted(others, "other action"))
+	switch {
+	case p.Errored:
+		return join(", ", summary, "planning failed")
+	case len(p.Deferred) > 0 || p.Incomplete:
+		return join(", ", summary, "plan incomplete")
+	case summary == "" && len(planUnits(p)) > 0:
+		return "no resource changes"
+	default:
+		return cmp.Or(summary, "no changes")
+	}
+}
+
+const maxOpenDestroys = 6
+
+// destroys lists what the plans take away, ahead of all their other changes, so that the budget spares it longest.
+func (m markdown) destroys() []section {
+	var units []string
+	for _, action := range []string{"delete", "replace"} {
+		for _, p := range m.Plans {
+			for _, c := range p.Changes {
+				if c.Action != action {
+					continue
+				}
+				line := "- **" + map[string]string{"delete": "Destroy", "replace": "Replace"}[action] + "** " + Inline(destroyLine(c))
+				if len(m.Plans) > 1 {
+					line += " · " + Inline(m.names.list([]string{p.Name}))
+				}
+				units = append(units, line+"\n")
+			}
+		}
+	}
+	const noun = "destructive change"
+	return split(section{close: "\n", units: units, noun: noun}, maxOpenDestroys, func(rest []string) section {
+		return fold(fmt.Sprintf("%d more destroyed or replaced", len(rest)), noun, rest)
+	})
+}
+
+func destroyLine(c report.PlanChange) string {
+	var forcing []string
+	for _, f := range c.Fields {
+		if f.Forces {
+			forcing = append(forcing, f.Path)
+		}
+	}
+	why := reasonOf(c)
+	if len(forcing) > 0 {
+		why = "forced by " + targetNames{}.list(slices.Compact(forcing))
+	}
+	name := ""
+	if c.Name != "" {
+		name = "(" + tick(c.Name) + ")"
+	}
+	return join(": ", join(" ", tick(c.Address), instanceCount(len(c.Addresses)), name), join(", ", why, strings.Join(remarks(c), ", ")))
+}
+
+// plans gives each plan a fold with its diffs. Every line of a unit starts with a marker, so none can end the fence.
+func (m markdown) plans() []section {
+	var sections []section
+	quiet := section{close: "\n", noun: "plan"}
+	for _, p := range m.Plans {
+		title := planTitle(p)
+		// The list of destroys has told all there is about them.
+		p.Changes = slices.DeleteFunc(slices.Clone(p.Changes), func(c report.PlanChange) bool { return c.Action == "delete" })
+		var units []string
+		for _, lines := range planUnits(p) {
+			units = append(units, strings.Join(lines, "\n")+"\n")
+		}
+		if len(units) == 0 && len(m.Plans) > 1 {
+			quiet.units = append(quiet.units, "- "+Inline(title)+"\n")
+		}
+		s := fold(title, "plan change", units)
+		s.open, s.close = s.open+"```diff\n", "```\n"+s.close
+		sections = append(sections, s)
+	}
+	return append(split(quiet, maxNamed, func(rest []string) section {
+		return fold(fmt.Sprintf("%d more plans", len(rest)), "plan", rest)
+	}), sections...)
+}
+
+// maxUnitsPrinted keeps a huge plan from pushing the rest out of a terminal's history.
+const maxUnitsPrinted = 300
+
+func (t *terminal) plans(plans []report.Plan) {
+	for _, p := range plans {
+		t.line("%s", t.paint(bold, oneLine(strings.ReplaceAll(planTitle(p), "`", ""))))
+		units := planUnits(p)
+		for _, lines := range units[:min(len(units), maxUnitsPrinted)] {
+			t.diff("  ", lines)
+		}
+		if more := andMore(len(units) - maxUnitsPrinted); more != "" {
+			t.line("  … %s, which --format json lists", more)
+		}
+		t.gap(1)
+	}
 }

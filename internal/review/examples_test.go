@@ -1,6 +1,8 @@
 package review
 
 import (
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,12 @@ import (
 func reviewFiles(t testing.TB, base, head policy.Files, options Options) *report.Report {
 	t.Helper()
 	options.Remotes = []string{"https://github.com/example/shop.git"}
+	// A file named plan.json is the change's plan.
+	for _, name := range slices.Sorted(maps.Keys(head)) {
+		if path.Base(name) == "plan.json" {
+			options.Plans = append(options.Plans, planOf(name, string(head[name])))
+		}
+	}
 	out, err := Change(t.Context(), tree.Compare(tree.Memory(base), tree.Memory(head)), options)
 	if err != nil {
 		t.Fatal(err)

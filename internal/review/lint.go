@@ -25,7 +25,8 @@ func Lint(ctx context.Context, files *tree.Tree, paths []string, options Options
 	}
 	// A file of plain manifests is linked with its whole folder, but only it was asked for.
 	out.Findings = slices.DeleteFunc(out.Findings, func(f report.Finding) bool {
-		return !slices.ContainsFunc(paths, func(name string) bool { return tree.Within(name, f.File) }) &&
+		return !slices.ContainsFunc(out.Plans, func(p report.Plan) bool { return slices.Contains(f.Targets, p.Name) }) &&
+			!slices.ContainsFunc(paths, func(name string) bool { return tree.Within(name, f.File) }) &&
 			!slices.ContainsFunc(reached, func(ref model.TargetRef) bool {
 				return ref.Kind != model.Manifests && slices.Contains(f.Targets, ref.Path)
 			})

@@ -1,6 +1,19 @@
 package review
 
-import "io"
+import (
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/compare"
+	"github.com/planreview/planreview/internal/load/plan"
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/policy"
+	"github.com/planreview/planreview/internal/report"
+)
 
 // PlanInput is the output of `terraform show -json`, which may hold several plans.
 type PlanInput struct {
@@ -14,4 +27,144 @@ type PlanInput struct {
 	Open func() (io.ReadCloser, error)
 	// SkipIfBad lists an input that cannot be opened, or is no plan, as skipped instead of ending the run.
 	SkipIfBad bool
+}
+
+func (in PlanInput) read() ([]*plan.Document, error) {
+	file, err := in.Open()
+	if err != nil {
+		return nil, fmt.Errorf("cannot be read: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	return plan.Read(file)
+}
+
+// loadedPlan is one plan as a pair of targets: what exists now, and what will once it is applied.
+type loadedPlan struct {
+	compare.Pair
+	// document is the plan as it was read. Only what plan.Redact makes of it may leave the program.
+	document *plan.Document
+	// origin names the input, and the place in it when it holds several plans.
+	origin string
+}
+
+// planSet is the plans of a run, with the inputs that were passed over.
+type planSet struct {
+	loaded  []*loadedPlan
+	skipped []report.Skip
+}
+
+// loadPlans reads every plan. It runs before the trees are loaded, so that a bad input ends the run at once.
+func (r *run) loadPlans(ctx context.Context) (*planSet, error) {
+	sources := plan.NewSources(r.base.env, r.head.env, r.change.Files)
+	loaded, failures := make([][]*loadedPlan, len(r.Plans)), make([]error, len(r.Plans))
+	if err := r.each(ctx, "Reading", len(r.Plans), func(i int) error {
+		loaded[i], failures[i] = r.loadInput(r.Plans[i], sources)
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	set := &planSet{loaded: slices.Concat(loaded...)}
+	for i, in := range r.Plans {
+		switch {
+		case failures[i] == nil:
+		case in.SkipIfBad:
+			set.skipped = append(set.skipped, report.Skip{Target: in.Name, Reason: "the plan " + failures[i].Error()})
+		default:
+			return nil, fmt.Errorf("%s %w", in.Name, failures[i])
+		}
+	}
+	set.nameApart()
+	return set, nil
+}
+
+// loadInput loads the plans of one input. A panic costs that input alone.
+func (r *run) loadInput(in PlanInput, sources *plan.Sources) (loaded []*loadedPlan, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			loaded, err = nil, fmt.Errorf("cannot be reviewed: %w", internalError(cause))
+		}
+	}()
+	documents, err := in.read()
+	for i, d := range documents {
+		p := &loadedPlan{document: d, origin: in.Name}
+		if d.Label != "" {
+			p.origin = d.Label
+		} else if len(documents) > 1 {
+			p.origin = fmt.Sprintf("%s #%d", in.Name, i+1)
+		}
+		name, root := p.origin, plan.Root{Sources: sources}
+		if given := path.Clean(in.Root); in.Root != "" && sources.IsRoot(given) {
+			name, root.Folders = given, []string{given}
+		} else if root.Folders = sources.Infer(d, in.Root, in.Near, path.Base(in.Name), d.Label); in.Root != "" && len(documents) == 1 {
+			name = given // Such as a Terragrunt unit, whose source lies elsewhere.
+		} else if len(root.Folders) == 1 && d.Label == "" && (!r.linting || root.Folders[0] != ".") {
+			name = root.Folders[0]
+		}
+		p.Before, p.After = plan.Load(d, root, r.secrets)
+		p.Before.Path, p.After.Path = name, name
+		loaded = append(loaded, p)
+	}
+	return loaded, err
+}
+
+// nameApart adds their origin to the names of plans for one root, as of several workspaces.
+func (s *planSet) nameApart() {
+	uses := map[string]int{}
+	for _, p := range s.loaded {
+		uses[p.After.Path]++
+	}
+	for _, p := range s.loaded {
+		if uses[p.After.Path] > 1 && p.After.Path != p.origin {
+			p.After.Path += " (" + p.origin + ")"
+			p.Before.Path = p.After.Path
+		}
+	}
+}
+
+// planFamilies are the built-in families that judge a plan. A plan holds only the resources that it changes,
+// so that what seems to be missing from it proves nothing.
+var planFamilies = []string{"plan", "secret", "port", "exposure", "image"}
+
+// judgePlans runs the rules on each plan, and adds what it brings to what the source does.
+func (r *run) judgePlans(ctx context.Context, engine *policy.Engine, plans *planSet, added []compare.Sighting) ([]compare.Sighting, error) {
+	found := make([][]compare.Sighting, len(plans.loaded))
+	err := r.each(ctx, "", len(plans.loaded), func(i int) (err error) {
+		p := &plans.loaded[i].Pair
+		compare.FillChanges([]*compare.Pair{p})
+		if len(p.Before.Objects) > 0 {
+			if p.Old, err = engine.Evaluate(ctx, input(p.Before, model.Links{}, model.Changes{})); err != nil {
+				return err
+			}
+		}
+		p.New, err = engine.Evaluate(ctx, input(p.After, model.Links{}, p.Changes))
+		p.New = slices.DeleteFunc(p.New, func(v policy.Verdict) bool {
+			family, _, _ := strings.Cut(v.Rule, "/")
+			return !slices.Contains(planFamilies, family)
+		})
+		for i := range p.New {
+			// A plan has one set of sites, and each lies on whichever side has its block.
+			v := &p.New[i]
+			v.At.Before = plan.AtBase(v.At.Site)
+			for j := range v.Related {
+				v.Related[j].At.Before = plan.AtBase(v.Related[j].At.Site)
+			}
+		}
+		found[i], _ = compare.Sift(r.change, []*compare.Pair{p}, nil)
+		return err
+	})
+	return compare.OneStory(added, slices.Concat(found...)), err
+}
+
+// reportPlans adds the plans' summaries and images to a report.
+func (r *run) reportPlans(out *report.Report, plans *planSet) {
+	for _, p := range plans.loaded {
+		out.Plans = append(out.Plans, compare.Plan(p.After.Path, p.After.Plan, plan.Summarise, r.secrets.Scrub))
+		out.Images = compare.JoinImages(out.Images, compare.Images([]*compare.Pair{&p.Pair}, nil, r.secrets.Scrub))
+		out.Targets = append(out.Targets, p.After.Path)
+		for _, reason := range p.After.Skips {
+			out.Skipped = append(out.Skipped, report.Skip{Target: p.After.Path, Reason: r.secrets.Scrub(reason)})
+		}
+	}
+	out.Skipped = append(out.Skipped, plans.skipped...)
+	slices.Sort(out.Targets)
 }

@@ -68,6 +68,10 @@ func Change(ctx context.Context, change *tree.Change, options Options) (*report.
 }
 
 func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Report, error) {
+	plans, err := r.loadPlans(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if err := r.load(ctx, reached); err != nil {
 		return nil, err
 	}
@@ -101,6 +105,9 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 		old = append(old, p.Old...)
 	}
 	added, fixed := compare.Sift(r.change, pairs, old)
+	if added, err = r.judgePlans(ctx, engine, plans, added); err != nil {
+		return nil, err
+	}
 
 	out := report.New()
 	out.Rules = len(engine.Rules)
@@ -114,6 +121,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 			out.Skipped = append(out.Skipped, r.skips(p, added)...)
 		}
 	}
+	r.reportPlans(out, plans)
 	out.Targets = slices.Compact(out.Targets)
 	return out, nil
 }

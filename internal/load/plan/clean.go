@@ -1,0 +1,208 @@
+package plan
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/secret"
+)
+
+// maxEmbedding bounds how many documents within documents are opened.
+const maxEmbedding = 4
+
+// cleaner decodes a plan's values with a marker in place of each secret, declared or recognised.
+type cleaner struct {
+	*sensitive
+	marking func(string) string
+	// keepNulls is for output that must keep the plan's own shape.
+	keepNulls bool
+	// texts remembers each result, since a plan repeats most of its strings.
+	texts     map[[2]string]string
+	embedding int
+}
+
+func newCleaner(s *sensitive) *cleaner {
+	return &cleaner{sensitive: s, marking: s.masker.Marking(), texts: map[[2]string]string{}}
+}
+
+// bodies returns a resource's attributes before and after. A side that does not exist is nil.
+func (c *cleaner) bodies(e *entry) (before, after map[string]any) {
+	beforeMask, afterMask := parseMask(e.beforeMask), parseMask(e.afterMask)
+	before = c.body(gjson.Parse(e.before), beforeMask.or(afterMask))
+	after = c.body(gjson.Parse(e.after), afterMask.or(beforeMask))
+	unknown := parseMask(e.unknown)
+	if unknown.all {
+		unknown = mask{parts: map[string]mask{"id": unknown}}
+		for name := range before {
+			unknown.parts[name] = mask{all: true}
+		}
+	}
+	if after == nil && len(unknown.parts) > 0 {
+		after = map[string]any{}
+	}
+	withUnknowns(after, unknown)
+	return before, after
+}
+
+// body keeps the names of a resource's attributes even when all of it is sensitive, since they come from its schema.
+func (c *cleaner) body(value gjson.Result, m mask) map[string]any {
+	if !value.IsObject() {
+		return nil
+	}
+	return c.object(value, m)
+}
+
+// value decodes one value, which stands under the given name.
+func (c *cleaner) value(value gjson.Result, m mask, name string) any {
+	switch {
+	case value.Type == gjson.Null:
+		return nil
+	case m.all && value.Raw == `""`:
+		return ""
+	case m.all, len(m.parts) > 0 && value.Type != gjson.JSON:
+		if value.Type == gjson.String {
+			return c.masker.Marker(value.Str)
+		}
+		return c.masker.Marker(value.Get("@ugly").Raw)
+	case value.Type == gjson.String:
+		return c.text(name, value.Str)
+	case value.Type == gjson.Number:
+		if len(value.Raw) > minWord && c.hideWords(c.marking(value.Raw)) != value.Raw {
+			return c.masker.Marker(value.Raw)
+		}
+		return json.Number(value.Raw)
+	case value.IsObject():
+		return c.object(value, m)
+	case value.IsArray():
+		return c.list(value, m, name)
+	default:
+		return value.Bool()
+	}
+}
+
+func (c *cleaner) object(value gjson.Result, m mask) map[string]any {
+	fields := map[string]any{}
+	for key, inner := range value.All() {
+		if inner.Type == gjson.Null && !c.keepNulls {
+			continue
+		}
+		name, part := key.Str, m.parts[key.Str]
+		if m.all {
+			part = m
+		}
+		if (name == "value" || name == "Value") && inner.Type == gjson.String && !part.all {
+			name = value.Get("name").Str + value.Get("Name").Str + value.Get("key").Str
+		}
+		fields[c.marking(key.Str)] = c.value(inner, part, name)
+	}
+	return fields
+}
+
+func (c *cleaner) list(value gjson.Result, m mask, name string) []any {
+	items := []any{}
+	for inner := range value.Values() {
+		items = append(items, c.value(inner, m.parts[strconv.Itoa(len(items))], name))
+	}
+	// In a command line, a flag names the argument after it.
+	for i := 1; i < len(items); i++ {
+		flag, _ := items[i-1].(string)
+		if arg, ok := items[i].(string); ok && strings.HasPrefix(flag, "-") {
+			program, _ := items[0].(string)
+			argv := []string{program, flag, arg}
+			c.masker.Args(argv)
+			items[i] = argv[2]
+		}
+	}
+	return items
+}
+
+func (c *cleaner) text(name, text string) string {
+	if text == "" {
+		return text
+	}
+	cleaned, ok := c.texts[[2]string{name, text}]
+	if !ok {
+		cleaned = c.cleanText(name, text)
+		c.texts[[2]string{name, text}] = cleaned
+	}
+	return cleaned
+}
+
+func (c *cleaner) cleanText(name, text string) string {
+	text = c.marking(text)
+	if c.embedding < maxEmbedding {
+		c.embedding++
+		defer func() { c.embedding-- }()
+		if document, ok := embeddedJSON(text); ok {
+			return c.cleanJSON(name, text, document)
+		}
+		if decoded, ok := fromBase64(text); ok {
+			if cleaned := c.text("", decoded); cleaned != decoded {
+				text = base64.StdEncoding.EncodeToString([]byte(cleaned))
+			}
+		} else if strings.HasPrefix(text, gzipBase64) {
+			return c.masker.Marker(text) // Compressed user data cannot be searched, or read in a diff.
+		}
+	}
+	text, _ = c.masker.Named(name, c.hideWords(text))
+	if document, ok := embeddedYAML(text); ok {
+		text = c.cleanYAML(text, model.Node{Value: document}, "")
+	}
+	return text
+}
+
+// cleanJSON keeps a document's own formatting unless it holds a secret.
+func (c *cleaner) cleanJSON(name, text string, document gjson.Result) string {
+	keepNulls := c.keepNulls
+	c.keepNulls = true
+	cleaned := encode(c.value(document, mask{}, name))
+	c.keepNulls = keepNulls
+	if cleaned == encode(decodeJSON(document)) {
+		return text
+	}
+	return cleaned
+}
+
+// cleanYAML hides what only the document's structure gives away, such as a value under `name: DB_PASSWORD`.
+func (c *cleaner) cleanYAML(text string, n model.Node, name string) string {
+	if value, ok := n.Value.(string); ok && len(value) >= minWord && secret.SensitiveName(name) {
+		if masked, leak := c.masker.Named(name, strings.TrimSpace(value)); leak != nil {
+			return strings.ReplaceAll(text, strings.TrimSpace(value), masked)
+		}
+	}
+	for key, field := range n.Fields() {
+		if key == "value" {
+			key = n.Get("name").Text()
+		}
+		text = c.cleanYAML(text, field, key)
+	}
+	previous := ""
+	for _, item := range n.Items() {
+		if !strings.HasPrefix(previous, "-") {
+			previous = ""
+		}
+		text, previous = c.cleanYAML(text, item, previous), item.Text()
+	}
+	return text
+}
+
+const gzipBase64 = "H4sI"
+
+// fromBase64 decodes a text that is another text in base64, as user data often is.
+func fromBase64(text string) (string, bool) {
+	if len(text) < 16 || len(text)%4 != 0 {
+		return "", false
+	}
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil || !utf8.Valid(data) || slices.ContainsFunc(data, func(b byte) bool { return b < ' ' && b != '\n' && b != '\r' && b != '\t' }) {
+		return "", false
+	}
+	return string(data), true
+}

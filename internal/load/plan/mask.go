@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+// mask is one of a plan's trees of booleans, which say what is sensitive or unknown. It holds only what is true.
+type mask struct {
+	all bool
+	// parts is keyed by field name or by list index.
+	parts map[string]mask
+}
+
+func parseMask(raw string) mask {
+	if !strings.Contains(raw, "true") {
+		return mask{}
+	}
+	value := gjson.Parse(raw)
+	if value.Type != gjson.JSON {
+		return mask{all: true}
+	}
+	m := mask{parts: map[string]mask{}}
+	for key, inner := range value.All() {
+		if part := parseMask(inner.Raw); part.all || len(part.parts) > 0 {
+			m.parts[key.String()] = part
+		}
+	}
+	return m
+}
+
+// or also covers what another mask does. As in Terraform, a value that is sensitive on one side of a change is
+// hidden on both. Elements past the first are left alone, since a set's positions differ between the sides.
+func (m mask) or(other mask) mask {
+	if m.all || other.all || len(other.parts) == 0 {
+		return mask{all: m.all || other.all, parts: m.parts}
+	}
+	parts := map[string]mask{}
+	maps.Copy(parts, m.parts)
+	for key, part := range other.parts {
+		if index, err := strconv.Atoi(key); err != nil || index == 0 {
+			parts[key] = parts[key].or(part)
+		}
+	}
+	return mask{parts: parts}
+}
+
+// withUnknowns puts UnknownText wherever the mask says that a value is known after apply.
+func withUnknowns(value any, unknown mask) any {
+	if unknown.all {
+		return model.UnknownText
+	}
+	if value == nil && len(unknown.parts) > 0 {
+		value = map[string]any{}
+	}
+	for key, part := range unknown.parts {
+		switch parent := value.(type) {
+		case map[string]any:
+			parent[key] = withUnknowns(parent[key], part)
+		case []any:
+			if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(parent) {
+				parent[i] = withUnknowns(parent[i], part)
+			}
+		}
+	}
+	return value
+}

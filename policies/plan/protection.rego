@@ -1,0 +1,66 @@
+# METADATA
+# title: A plan turns off deletion protection or backups
+# description: >-
+#   Nothing breaks when a safeguard is turned off, so the change passes for routine, and the next mistake is final.
+#   Setting a database's backup retention to 0 also deletes the backups that it has.
+# custom:
+#   severity: warning
+#   fix: Keep it, unless the resource is about to be destroyed on purpose.
+package planreview.rules.plan.protection
+
+import data.planreview.lib.planned
+import data.planreview.lib.text
+
+findings contains finding if {
+	some change in input.plan.changes
+	change.action in {"update", "replace"}
+	some field in change.fields
+	safeguard := safeguards[field.attribute]
+	weakened(safeguard, field)
+
+	finding := {
+		"at": field.at,
+		"title": sprintf("%s loses its %s", [text.code(change.address), safeguard.name]),
+		"detail": sprintf("The plan changes %s.", [planned.shown(field)]),
+	}
+}
+
+weakened(safeguard, field) if {
+	field.to in safeguard.off
+	not field.from in safeguard.off
+	field.from != ""
+}
+
+protection(off) := {"name": "deletion protection", "off": off}
+
+backups(off) := {"name": "backups", "off": off}
+
+versions(off) := {"name": "versioning", "off": off}
+
+safeguards := {
+	"deletion_protection": protection({"false", `"INACTIVE"`, ""}),
+	"deletion_protection_enabled": protection({"false", ""}),
+	"settings.deletion_protection_enabled": protection({"false", ""}),
+	"enable_deletion_protection": protection({"false", ""}),
+	"enable_drop_protection": protection({"false", ""}),
+	"disable_api_termination": protection({"false"}),
+	"termination_protection": protection({"false"}),
+	"delete_protection": protection({"false"}),
+	"delete_protection_state": protection({`"DELETE_PROTECTION_DISABLED"`}),
+	"purge_protection_enabled": protection({"false"}),
+	"force_destroy": protection({"true"}),
+	"skip_final_snapshot": {"name": "final snapshot", "off": {"true"}},
+	"backup_retention_period": backups({"0"}),
+	"snapshot_retention_limit": backups({"0", ""}),
+	"automated_snapshot_retention_period": backups({"0"}),
+	"point_in_time_recovery.enabled": backups({"false"}),
+	"backup_policy.status": backups({`"DISABLED"`}),
+	"automated_backup_policy.enabled": backups({"false"}),
+	"settings.backup_configuration.enabled": backups({"false"}),
+	"settings.backup_configuration.point_in_time_recovery_enabled": backups({"false", ""}),
+	"point_in_time_recovery_enablement": backups({`"POINT_IN_TIME_RECOVERY_DISABLED"`}),
+	"geo_redundant_backup_enabled": {"name": "geo-redundant backups", "off": {"false"}},
+	"versioning.enabled": versions({"false"}),
+	"versioning_configuration.status": versions({`"Suspended"`, `"Disabled"`}),
+	"blob_properties.versioning_enabled": versions({"false"}),
+}
