@@ -112,6 +112,22 @@ func (n Node) Strings() map[string]string {
 	return texts
 }
 
+// Replace overwrites a scalar in its object's body.
+func (n Node) Replace(text string) {
+	if text == n.Text() || len(n.At.Path) == 0 {
+		return
+	}
+	last := len(n.At.Path) - 1
+	switch parent := n.At.Object.Get(n.At.Path[:last]...).Value.(type) {
+	case map[string]any:
+		parent[n.At.Path[last]] = text
+	case []any:
+		if i, err := strconv.Atoi(n.At.Path[last]); err == nil {
+			parent[i] = text
+		}
+	}
+}
+
 // ListKeys are the fields that tell a list's elements apart, the most specific first.
 var ListKeys = []string{"mountPath", "containerPort", "name", "secretKey", "key", "host", "port", "path", "type"}
 

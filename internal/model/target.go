@@ -35,6 +35,7 @@ type Facts struct {
 	Credentials []Credential     `json:"credentials"`
 	Releases    []Release        `json:"releases"`
 	Kustomize   []KustomizeEntry `json:"kustomize"`
+	Openings    []Opening        `json:"openings"`
 	// Terraform is null for any other kind of target.
 	Terraform *Module `json:"terraform"`
 	// Plan is null for any target but a plan.

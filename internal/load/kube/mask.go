@@ -3,34 +3,17 @@ package kube
 import (
 	"encoding/base64"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/secret"
 )
 
-// replace overwrites a scalar in its object's body.
-func replace(n model.Node, text string) {
-	if text == n.Text() || len(n.At.Path) == 0 {
-		return
-	}
-	last := len(n.At.Path) - 1
-	switch parent := n.At.Object.Get(n.At.Path[:last]...).Value.(type) {
-	case map[string]any:
-		parent[n.At.Path[last]] = text
-	case []any:
-		if i, err := strconv.Atoi(n.At.Path[last]); err == nil {
-			parent[i] = text
-		}
-	}
-}
-
 // mask takes every remaining secret out of an object's body, and returns those worth reporting.
 func mask(o *model.Object, secrets *secret.Masker) []model.Credential {
 	var found []model.Credential
 	record := func(n model.Node, text string, leak *model.Leak) {
-		replace(n, text)
+		n.Replace(text)
 		if leak != nil {
 			found = append(found, model.Credential{At: n.At, Owner: o.Subject(), Leak: *leak})
 		}
@@ -49,7 +32,7 @@ func mask(o *model.Object, secrets *secret.Masker) []model.Credential {
 				return false
 			}
 		case isCiphertext(o, n):
-			replace(n, secrets.Marker(n.Text()))
+			n.Replace(secrets.Marker(n.Text()))
 		case n.Text() != "" && !secret.HasMarker(n.Text()):
 			text, leak := secrets.Named(nameOf(n), n.Text())
 			record(n, text, leak)

@@ -84,7 +84,7 @@ func environment(c model.Node, secrets *secret.Masker) []model.EnvVar {
 			continue
 		}
 		text, leak := secrets.Named(name, value.Text())
-		replace(value, text)
+		value.Replace(text)
 		env = append(env, model.EnvVar{Name: name, Value: model.NewValue(value.At, text, leak)})
 	}
 	return env
@@ -99,7 +99,7 @@ func arguments(c model.Node, env []model.EnvVar, secrets *secret.Masker) []model
 	leaks := secrets.Args(texts)
 	args := make([]model.Value, len(nodes))
 	for i, n := range nodes {
-		replace(n, texts[i])
+		n.Replace(texts[i])
 		if leaks[i] == nil {
 			leaks[i] = expansion(c, env, texts[:i+1])
 		}

@@ -1,0 +1,114 @@
+package resource
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/secret"
+)
+
+// TaskDefinition reads an aws_ecs_task_definition, and returns nil for another resource or when its containers are unknown.
+// It decodes container_definitions in the body when that is JSON text, and masks the arguments and variables there.
+func TaskDefinition(o *model.Object, secrets *secret.Masker) *model.Workload {
+	if o.Kind != "aws_ecs_task_definition" {
+		return nil
+	}
+	var decoded []any
+	if json.Unmarshal([]byte(o.Get("container_definitions").Text()), &decoded) == nil {
+		o.Body["container_definitions"] = decoded
+	}
+	w := &model.Workload{Subject: o.Subject(), Platform: model.ECS, HostNetwork: o.Get("network_mode").Text() == "host"}
+	for _, definition := range o.Get("container_definitions").Items() {
+		if field(definition, "name").Exists() {
+			w.Containers = append(w.Containers, container(o, definition, secrets))
+		}
+	}
+	if len(w.Containers) == 0 {
+		return nil
+	}
+	return w
+}
+
+// field ignores case, as the provider does when it reads a container definition.
+func field(n model.Node, name string) model.Node {
+	fields, _ := n.Value.(map[string]any)
+	for key := range fields {
+		if _, exact := fields[name]; !exact && strings.EqualFold(key, name) {
+			return n.Get(key)
+		}
+	}
+	return n.Get(name)
+}
+
+func container(task *model.Object, n model.Node, secrets *secret.Masker) model.Container {
+	image := field(n, "image")
+	c := model.Container{
+		At: n.At, Name: field(n, "name").Text(), Role: model.Main, Image: model.NewImage(image.At, image.Text()),
+		HasMemoryLimit: field(n, "memory").Exists() || task.Get("memory").Exists(),
+	}
+	if field(n, "essential").Text() == "false" {
+		c.Role = model.Sidecar
+	}
+	c.Args = Arguments(slices.Concat(field(n, "entryPoint").Items(), field(n, "command").Items()), secrets)
+	for _, entry := range field(n, "environment").Items() {
+		name, value := field(entry, "name").Text(), field(entry, "value")
+		text, leak := secrets.Named(name, value.Text())
+		value.Replace(text)
+		c.Env = append(c.Env, model.EnvVar{Name: name, Value: model.NewValue(value.At, text, leak)})
+	}
+	Trace(&c)
+	c.Listens = model.ListenPorts(c.Args, c.Env)
+	for _, mapping := range PortMappings(n) {
+		port := Port(field(mapping, "containerPort"))
+		port.Name, port.Protocol = field(mapping, "name").Text(), strings.ToUpper(cmp.Or(field(mapping, "protocol").Text(), "tcp"))
+		c.Ports = append(c.Ports, port)
+	}
+	if privileged := field(n, "privileged"); privileged.True() {
+		c.Privileges = append(c.Privileges, model.Privilege{At: privileged.At, Name: "privileged"})
+	}
+	for _, added := range field(n, "linuxParameters").Each("capabilities", "add", "*") {
+		c.Privileges = append(c.Privileges, model.Privilege{At: added.At, Name: added.Text()})
+	}
+	for _, volume := range Blocks(task.Root(), "volume") {
+		hostPath := volume.Get("host_path")
+		if hostPath.Text() != "" && slices.ContainsFunc(field(n, "mountPoints").Items(), func(mount model.Node) bool {
+			return field(mount, "sourceVolume").Text() == volume.Get("name").Text()
+		}) {
+			c.HostMounts = append(c.HostMounts, model.NewValue(hostPath.At, hostPath.Text(), nil))
+		}
+	}
+	return c
+}
+
+// PortMappings returns a container definition's mappings. An unknown list is one unknown mapping.
+func PortMappings(definition model.Node) []model.Node {
+	if _, open := definition.Get(model.UnknownText).Value.(string); open && !field(definition, "portMappings").Exists() {
+		return []model.Node{definition.Get(model.UnknownText)}
+	}
+	return Blocks(definition, lastStep(field(definition, "portMappings")))
+}
+
+func lastStep(n model.Node) string { return n.At.Path[len(n.At.Path)-1] }
+
+// Port reads a TCP port's number, which is unknown when the value is anything else.
+func Port(n model.Node) model.Port {
+	number, ok := n.Int()
+	return model.Port{At: n.At, Number: number, Protocol: "TCP", Unknown: !ok}
+}
+
+// Arguments reads an argv, and masks its secrets in the body.
+func Arguments(nodes []model.Node, secrets *secret.Masker) []model.Value {
+	texts := make([]string, len(nodes))
+	for i, n := range nodes {
+		texts[i] = n.Text()
+	}
+	args := make([]model.Value, len(nodes))
+	for i, leak := range secrets.Args(texts) {
+		nodes[i].Replace(texts[i])
+		args[i] = model.NewValue(nodes[i].At, texts[i], leak)
+	}
+	return args
+}
