@@ -9,7 +9,7 @@ inputs:
     description: Plan JSON files (`terraform show -json`), one a line, each as FILE or ROOT=FILE. A FILE on its own may be a glob.
     default: ""
   fail-on:
-    description: The least severity that fails the step. One of error (the default), warning and never.
+    description: The least severity that fails the step. One of error, warning and never. By default it is `fail_on` in the settings, or error.
     default: ""
   working-directory:
     description: A folder in the checkout to review. The paths of plan files start there.

@@ -36,7 +36,8 @@ type Options struct {
 	// Review reads the review's inputs. It is a function so that a bad one fails the check as well.
 	Review func() (review.Options, error)
 	Format render.Format
-	FailOn report.Threshold
+	// Settle applies the flags about the finished report: its threshold, and the files to write.
+	Settle func(*report.Report, render.Options) error
 	Parts  []github.Part
 	// Scope names the comment and the check. By default they are named after the job.
 	Scope          string
@@ -85,7 +86,8 @@ func (j *job) run(ctx context.Context) (failed bool, err error) {
 	options := render.Options{RepositoryURL: j.client.URL(), Budget: summaryBudget}
 	if j.subject.nothing != "" && j.Revisions.Base == "" {
 		j.log.annotate("notice", "Nothing to review: "+j.subject.nothing+".")
-		return false, writeOutputs(report.New(), options)
+		empty := report.New()
+		return false, errors.Join(j.Settle(empty, options), writeOutputs(empty, options))
 	}
 	// The check is created only once it is over, so a runner that dies leaves none running.
 	j.check = &github.Check{Head: j.subject.pull.Head, Key: rand.Text(), DetailsURL: j.runURL}
@@ -96,9 +98,10 @@ func (j *job) run(ctx context.Context) (failed bool, err error) {
 		j.abort(ctx, err)
 		return false, err
 	}
+	filesErr := j.Settle(r, options)
 	j.print(r)
-	filesErr := errors.Join(appendTo("GITHUB_STEP_SUMMARY", render.Markdown(r, options)), writeOutputs(r, options))
-	failed = r.Fails(j.FailOn)
+	filesErr = errors.Join(filesErr, appendTo("GITHUB_STEP_SUMMARY", render.Markdown(r, options)), writeOutputs(r, options))
+	failed = r.Fails()
 	return failed, errors.Join(filesErr, j.publish(ctx, r, failed))
 }
 

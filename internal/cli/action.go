@@ -29,7 +29,7 @@ GITHUB_* variables, and fetches what a shallow checkout lacks.`,
 			if options.Parts, err = github.ParseParts(publish); err != nil {
 				return err
 			}
-			options.Dir, options.Format, options.FailOn = folder(args), out.format, out.failOn
+			options.Dir, options.Format, options.Settle = folder(args), out.format, out.settle
 			options.Stdout, options.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
 			options.Review = func() (review.Options, error) { return in.options(cmd) }
 			failed, err := action.Run(cmd.Context(), options)

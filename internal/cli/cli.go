@@ -64,6 +64,8 @@ Exit status: 0 nothing at or above --fail-on, 1 something is, 2 it could not do 
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.Version = versionLine()
+	root.SetVersionTemplate("{{.Version}}")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w. See `%s --help`", err, cmd.CommandPath())
 	})
@@ -71,6 +73,7 @@ Exit status: 0 nothing at or above --fail-on, 1 something is, 2 it could not do 
 		reviewCommand(),
 		lintCommand(),
 		actionCommand(),
+		versionCommand(),
 	)
 	return root
 }

@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +22,8 @@ import (
 // output is the flags that say what to do with a report.
 type output struct {
 	format render.Format
+	files  reportFiles
+	// failOn is "" unless the flag is given.
 	failOn report.Threshold
 }
 
@@ -36,19 +42,71 @@ func (c choice[T]) Set(text string) (err error) {
 	return err
 }
 
+// complete makes the shell offer a flag's values.
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+}
+
+// reportFiles is the flag --output.
+type reportFiles []reportFile
+
+type reportFile struct {
+	format render.Format
+	path   string
+}
+
+func (*reportFiles) String() string { return "" }
+
+func (*reportFiles) Type() string { return "FORMAT=FILE" }
+
+func (f *reportFiles) Set(text string) error {
+	name, file, _ := strings.Cut(text, "=")
+	if file == "" {
+		return errors.New("give a format and a file, as in sarif=planreview.sarif")
+	}
+	if slices.ContainsFunc(*f, func(other reportFile) bool { return filepath.Clean(other.path) == filepath.Clean(file) }) {
+		return fmt.Errorf("%s is named twice. Give each format its own file", file)
+	}
+	format, err := render.ParseFormat(name)
+	*f = append(*f, reportFile{format, file})
+	return err
+}
+
+func (f *reportFiles) write(r *report.Report, options render.Options) error {
+	for _, file := range *f {
+		//nolint:gosec // A report holds no secret, and later steps of a job read it as other users.
+		err := errors.Join(os.MkdirAll(filepath.Dir(file.path), 0o755), os.WriteFile(file.path, []byte(file.format.Render(r, options)), 0o644))
+		if cause, failed := errors.AsType[*fs.PathError](err); failed {
+			return fmt.Errorf("cannot write the %s report to %s: %w. Check the path of `--output`", file.format, file.path, cause.Err)
+		}
+	}
+	return nil
+}
+
 func (o *output) register(cmd *cobra.Command) {
-	o.format, o.failOn = render.FormatText, report.FailOnError
+	o.format = render.FormatText
 	cmd.Flags().Var(choice[render.Format]{&o.format, render.ParseFormat}, "format", "output format: "+strings.Join(render.Formats(), ", "))
-	cmd.Flags().Var(choice[report.Threshold]{&o.failOn, report.ParseThreshold}, "fail-on", "least severity that exits 1: error, warning or never")
+	cmd.Flags().Var(&o.files, "output", "also write the report to a file, as in sarif=planreview.sarif (repeatable)")
+	cmd.Flags().Var(choice[report.Threshold]{&o.failOn, report.ParseThreshold}, "fail-on",
+		"least severity that exits 1: error, warning or never (default: fail_on in the settings, or error)")
+	complete(cmd, "format", render.Formats()...)
+	complete(cmd, "fail-on", string(report.FailOnError), string(report.FailOnWarning), string(report.FailNever))
+}
+
+// settle puts --fail-on in the place of the settings' threshold, and writes the files of --output.
+func (o *output) settle(r *report.Report, options render.Options) error {
+	r.FailOn = cmp.Or(o.failOn, r.FailOn)
+	return o.files.write(r, options)
 }
 
 // write prints a report whose paths start at the folder root, and returns errFindings when it fails the threshold.
 func (o *output) write(cmd *cobra.Command, r *report.Report, root string) error {
+	filesErr := o.settle(r, render.Options{})
 	options := render.Options{Colour: wantsColour(cmd.OutOrStdout()), PathPrefix: pathTo(root)}
-	if _, err := io.WriteString(cmd.OutOrStdout(), o.format.Render(r, options)); err != nil {
-		return fmt.Errorf("cannot write the report: %w", err)
+	if err := cmp.Or(say(cmd, o.format.Render(r, options)), filesErr); err != nil {
+		return err
 	}
-	if r.Fails(o.failOn) {
+	if r.Fails() {
 		return errFindings
 	}
 	return nil

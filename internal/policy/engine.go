@@ -18,14 +18,7 @@ import (
 )
 
 // Rule is a rule's metadata.
-type Rule struct {
-	ID    string `json:"id"`
-	Title string `json:"title"`
-	Why   string `json:"why"`
-	Fix   string `json:"fix"`
-	// Severity is that of a finding which states none.
-	Severity report.Severity `json:"severity"`
-}
+type Rule = report.Rule
 
 // Engine is a set of compiled rules. It is safe for concurrent use.
 type Engine struct {

@@ -1,4 +1,4 @@
-// Package render writes a report as text, Markdown or JSON. It sees nothing but the report.
+// Package render writes a report as text, Markdown, JSON, SARIF or workflow commands. It sees nothing but the report.
 package render
 
 import (
@@ -26,6 +26,7 @@ var renderers = map[Format]func(*report.Report, Options) string{
 	FormatMarkdown: Markdown,
 	FormatJSON:     JSON,
 	FormatGitHub:   GitHub,
+	FormatSARIF:    SARIF,
 }
 
 // Options adapt an output to where it goes. The zero value is ready.

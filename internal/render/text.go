@@ -37,6 +37,7 @@ func Text(r *report.Report, options Options) string {
 	t.plans(r.Plans)
 	t.images(imageRows(r, t.names))
 	t.asides(r.Fixed, notes)
+	t.team(r)
 	for _, f := range alarms {
 		t.finding(f)
 	}
@@ -113,7 +114,9 @@ func (t *terminal) finding(f report.Finding) {
 	if len(f.Targets) > 1 || len(f.Targets) == 1 && t.names[f.Targets[0]] != "" {
 		t.line("    %s %s", t.paint(faint, "in"), t.inline(t.names.list(f.Targets)))
 	}
-	t.line("    %s %s", t.paint(green, "fix:"), t.inline(f.Fix))
+	if f.Fix != "" {
+		t.line("    %s %s", t.paint(green, "fix:"), t.inline(f.Fix))
+	}
 	for line := range strings.Lines(f.Snippet) {
 		t.line("        %s", oneLine(line))
 	}

@@ -52,7 +52,7 @@ func Headline(r *report.Report) string {
 	default:
 		alarms = "No findings"
 	}
-	return join(" · ", alarms, imageHeadline(r), planHeadline(r), incomplete)
+	return join(" · ", alarms, imageHeadline(r), planHeadline(r), teamHeadline(r), incomplete)
 }
 
 func icon(severity report.Severity) string {
@@ -115,6 +115,12 @@ func nameTargets(r *report.Report) targetNames {
 	for _, target := range targets {
 		if uses[path.Base(target)] == 1 && slices.Contains([]string{"overlays", "environments", "envs", "env", "clusters"}, path.Base(path.Dir(target))) {
 			names[target] = path.Base(target)
+		}
+	}
+	// An environment's name stands for a target only where it has no other.
+	for _, alike := range groupBy(targets, func(target string) string { return r.Environments[target] }) {
+		if name := r.Environments[alike[0]]; name != "" && len(alike) == 1 {
+			names[alike[0]] = name
 		}
 	}
 	return names

@@ -23,6 +23,15 @@ type Report struct {
 	// Targets lists what was reviewed, and Rules counts the rules that ran on each.
 	Targets []string `json:"targets"`
 	Rules   int      `json:"rules"`
+
+	Waived []Waived      `json:"waived"`
+	Setup  []SetupChange `json:"setup_changes"`
+	// FailOn is the threshold in force: that of --fail-on, or else that of the settings.
+	FailOn Threshold `json:"fail_on"`
+	// Environments maps targets to the names that the settings give them.
+	Environments map[string]string `json:"environments,omitempty"`
+	// Catalog describes the rules behind the findings.
+	Catalog []Rule `json:"-"`
 }
 
 // New returns an empty report whose lists are not null.
@@ -30,6 +39,7 @@ func New() *Report {
 	return &Report{
 		Version: Version, Findings: []Finding{}, Fixed: []Finding{}, Images: []Image{},
 		Objects: []Object{}, Plans: []Plan{}, Skipped: []Skip{}, Targets: []string{},
+		Waived: []Waived{}, Setup: []SetupChange{}, FailOn: FailOnError,
 	}
 }
 
@@ -89,9 +99,9 @@ func (r *Report) Count(severity Severity) int {
 	return n
 }
 
-// Fails reports whether any finding is at or above the threshold.
-func (r *Report) Fails(threshold Threshold) bool {
-	switch threshold {
+// Fails reports whether any finding is at or above the report's threshold.
+func (r *Report) Fails() bool {
+	switch r.FailOn {
 	case FailNever:
 		return false
 	case FailOnWarning:
@@ -103,5 +113,5 @@ func (r *Report) Fails(threshold Threshold) bool {
 
 // Empty reports whether there is nothing to tell a reviewer.
 func (r *Report) Empty() bool {
-	return len(r.Findings)+len(r.Fixed)+len(r.Images)+len(r.Objects)+len(r.Plans)+len(r.Skipped) == 0
+	return len(r.Findings)+len(r.Fixed)+len(r.Images)+len(r.Objects)+len(r.Plans)+len(r.Skipped)+len(r.Waived)+len(r.Setup) == 0
 }

@@ -110,7 +110,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	}
 
 	out := report.New()
-	out.Rules = len(engine.Rules)
+	out.Rules, out.Catalog = len(engine.Rules), engine.Rules
 	out.Findings = compare.Findings(r.change, added, r.secrets.Scrub)
 	out.Fixed = compare.Findings(r.change, fixed, r.secrets.Scrub)
 	out.Images = compare.Images(pairs, append(r.head.targets(), siblings...), r.secrets.Scrub)
