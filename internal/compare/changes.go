@@ -88,7 +88,10 @@ func defaultContainers(t *model.Target) []*ownedContainer {
 	for _, w := range t.Workloads {
 		for i, c := range w.Containers {
 			if w.Variant == "" {
-				id := w.Kind + "/" + w.Namespace + "/" + w.Name + "/" + w.Pod.At.Path.Pointer() + "/" + c.Name
+				id := w.Kind + "/" + w.Namespace + "/" + w.Name + "/" + c.Name
+				if w.At.Object != nil && w.At.Object.Platform == model.Kubernetes {
+					id = w.At.Object.ID + w.Pod.At.Path.Pointer() + "/" + c.Name
+				}
 				containers = append(containers, &ownedContainer{&w.Containers[i], w, id})
 			}
 		}

@@ -2,6 +2,8 @@ package compare
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/report"
@@ -50,6 +52,52 @@ func Images(pairs []*Pair, others []*model.Target, scrub func(string) string) []
 	return rows
 }
 
+// Charts returns one row for each remote chart whose version changes.
+func Charts(pairs []*Pair, scrub func(string) string) []report.Chart {
+	rows := []report.Chart{}
+	for _, p := range pairs {
+		for _, m := range releaseBumps(p) {
+			from, to := m.before.Version.Text, m.after.Version.Text
+			rows = append(rows, report.Chart{
+				Target: p.Ref().Path, Release: scrub(m.after.Name), Chart: scrub(m.after.Chart),
+				From: scrub(from), To: scrub(to), Change: string(VersionBump(from, to)),
+			})
+		}
+	}
+	return rows
+}
+
+func releaseBumps(p *Pair) []matched[model.Release] {
+	if p.Before == nil || p.After == nil || !p.Comparable() {
+		return nil
+	}
+	var bumps []matched[model.Release]
+	for i, after := range p.After.Releases {
+		j := slices.IndexFunc(p.Before.Releases, func(r model.Release) bool { return r.At.Object.ID == after.At.Object.ID && r.Chart == after.Chart })
+		if j >= 0 && p.Before.Releases[j].Version.Text != after.Version.Text && p.Before.Releases[j].Version.Text != "" && after.Version.Text != "" {
+			bumps = append(bumps, matched[model.Release]{&p.Before.Releases[j], &p.After.Releases[i]})
+		}
+	}
+	return bumps
+}
+
+// tabled returns the changes of value that the table of images and charts already shows.
+func tabled(p *Pair) map[[2]string]bool {
+	shown := map[[2]string]bool{}
+	for _, m := range releaseBumps(p) {
+		shown[[2]string{m.before.Version.Text, m.after.Version.Text}] = true
+	}
+	for _, c := range p.Changes.Containers {
+		if c.Before != nil && c.After != nil && c.Bump != "" {
+			from, to := c.Before.Image, c.After.Image
+			for _, texts := range [][2]string{{from.Text, to.Text}, {from.Tag, to.Tag}, {from.Digest, to.Digest}, {from.Tag + "@" + from.Digest, to.Tag + "@" + to.Digest}} {
+				shown[[2]string{shorten(texts[0]), shorten(texts[1])}] = true
+			}
+		}
+	}
+	return shown
+}
+
 // authoredContainer is the same for one container of one base in every overlay.
 func authoredContainer(w model.Subject, c *model.Container) string {
 	file := ""
@@ -63,6 +111,7 @@ func authoredContainer(w model.Subject, c *model.Container) string {
 func Objects(pairs []*Pair, scrub func(string) string) []report.Object {
 	rows := []report.Object{}
 	for _, p := range pairs {
+		shown := tabled(p)
 		for _, c := range p.Changes.Objects {
 			o := cmp.Or(c.After, c.Before)
 			if o.Platform != model.Kubernetes {
@@ -71,6 +120,9 @@ func Objects(pairs []*Pair, scrub func(string) string) []report.Object {
 			row := report.Object{Target: p.Ref().Path, Kind: o.Kind, Namespace: scrub(o.Namespace), Name: scrub(o.Name), Action: string(c.Action)}
 			if c.Action == model.Update {
 				row.Fields = Fields(c.Before.Body, c.After.Body, scrub)
+			}
+			for i, f := range row.Fields {
+				row.Fields[i].Image = f.Image || shown[[2]string{strings.Trim(f.From, `"`), strings.Trim(f.To, `"`)}]
 			}
 			rows = append(rows, row)
 		}

@@ -75,7 +75,7 @@ func (x *Index) Grep(match func(text []byte) bool) []string {
 // Sorted sorts targets in place and drops repeats.
 func Sorted(refs []model.TargetRef) []model.TargetRef {
 	slices.SortFunc(refs, func(a, b model.TargetRef) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind))
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Variant, b.Variant))
 	})
 	return slices.Compact(refs)
 }

@@ -4,7 +4,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/planreview/planreview/internal/load/gitops"
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
@@ -13,25 +15,42 @@ import (
 // kubernetes finds overlays and folders of plain manifests.
 type kubernetes struct {
 	*Index
-	graph *kustomizations
+	graph     *kustomizations
+	deployers func() []Deployer
+	settings  func() map[string][]*model.Object
 }
 
 func newKubernetes(x *Index) *kubernetes {
-	return &kubernetes{Index: x, graph: newKustomizations(x.env)}
+	k := &kubernetes{Index: x, graph: newKustomizations(x.env)}
+	k.deployers = sync.OnceValue(func() []Deployer { return x.deployersIn(x.Grep(gitops.Mentioned)) })
+	k.settings = sync.OnceValue(k.findSettings)
+	return k
 }
 
-func (k *kubernetes) reach(files []string) []model.TargetRef { return k.users(files) }
+func (k *kubernetes) reach(files []string) []model.TargetRef {
+	all := slices.Clone(files)
+	for _, file := range files {
+		all = append(all, k.configured(file)...)
+	}
+	return k.users(all)
+}
 
 // users returns the targets that hold one of the files.
 func (k *kubernetes) users(files []string) []model.TargetRef {
 	var refs []model.TargetRef
-	var dirs []string
+	var dirs, charts []string
 	for _, file := range files {
 		users := k.graph.users(file)
 		dirs = append(dirs, users...)
+		if chart := k.chartOf(file); chart != "" && path.Ext(file) != ".md" && !slices.Contains(charts, chart) {
+			charts = append(append(charts, chart), k.dependents(chart)...)
+		}
 		if len(users) == 0 && k.isManifest(file) {
 			refs = append(refs, model.TargetRef{Path: path.Dir(file), Kind: model.Manifests})
 		}
+	}
+	for _, chart := range charts {
+		refs = append(refs, k.releases(chart)...)
 	}
 	for _, dir := range k.graph.roots(dirs) {
 		refs = append(refs, model.TargetRef{Path: dir, Kind: model.Overlay})
@@ -43,6 +62,8 @@ func (k *kubernetes) has(ref model.TargetRef) bool {
 	switch ref.Kind {
 	case model.Overlay:
 		return k.graph.isRoot(ref.Path)
+	case model.Chart:
+		return slices.Contains(k.releases(ref.Path), ref)
 	case model.Manifests:
 		return len(k.Manifests(ref.Path)) > 0
 	default:
@@ -79,19 +100,6 @@ func (k *kubernetes) isManifest(file string) bool {
 func (k *kubernetes) isStrayPatch(file string) bool {
 	return strings.Contains(strings.ToLower(file), "patch") &&
 		slices.ContainsFunc(ancestors(file), func(dir string) bool { return k.graph.file(dir) != nil })
-}
-
-// chartOf returns the outermost chart that a file belongs to, or "".
-func (k *kubernetes) chartOf(file string) string {
-	chart := ""
-	for _, dir := range ancestors(file) {
-		inside := strings.TrimPrefix(file, dir+"/")
-		folder, _, nested := strings.Cut(inside, "/")
-		if (!nested || slices.Contains([]string{"templates", "charts", "crds", "files", "ci", "tests"}, folder)) && k.env.Tree.IsFile(path.Join(dir, "Chart.yaml")) {
-			chart = dir
-		}
-	}
-	return chart
 }
 
 // IsFragment reports whether an overlay that nothing includes was written to be included.

@@ -31,3 +31,14 @@ type Release struct {
 	Chart   string `json:"chart"`
 	Version Value  `json:"version"`
 }
+
+// Source is a folder or revision of a git repository that an Argo CD or Flux object deploys.
+type Source struct {
+	Owner    Subject `json:"owner"`
+	Path     Value   `json:"path"`
+	Revision Value   `json:"revision"`
+	// Status says whether the path exists. It is unknown for another repository or revision.
+	Status Status `json:"status"`
+	// Removed is set when the base had the path.
+	Removed bool `json:"removed"`
+}

@@ -25,6 +25,8 @@ const (
 type TargetRef struct {
 	Path string     `json:"path"`
 	Kind TargetKind `json:"kind"`
+	// Variant tells apart the ways in which one chart is installed: a file of values, or an Argo CD or Flux object.
+	Variant string `json:"variant"`
 }
 
 // Facts is what a loader learns from one target alone.
@@ -36,6 +38,7 @@ type Facts struct {
 	Releases    []Release        `json:"releases"`
 	Kustomize   []KustomizeEntry `json:"kustomize"`
 	Openings    []Opening        `json:"openings"`
+	Sources     []Source         `json:"sources"`
 	// Terraform is null for any other kind of target.
 	Terraform *Module `json:"terraform"`
 	// Plan is null for any target but a plan.
@@ -75,9 +78,13 @@ type Fault struct {
 	At Site `json:"at"`
 	// Tool picks the rule that reports it, such as kustomize or yaml.
 	Tool string `json:"tool"`
+	// Subject names the rejected object, where the rest of the target still loads.
+	Subject string `json:"subject"`
 	// Cause is a sentence, with names in backticks.
 	Cause string `json:"cause"`
 	// Fix replaces the rule's general advice when it is set.
-	Fix     string `json:"fix"`
+	Fix string `json:"fix"`
+	// Related are other places with the same fault, and Causes those that may be to blame for this one.
 	Related []Site `json:"related"`
+	Causes  []Site `json:"causes"`
 }

@@ -30,7 +30,17 @@ func imageRows(r *report.Report, names targetNames) []imageRow {
 		row.where = join(" ", names.list(distinct(group, func(i report.Image) string { return i.Target })), elsewhere(group[0], names))
 		rows[i] = row
 	}
-	return rows
+	var charts []imageRow
+	for _, group := range chartGroups(r) {
+		c := group[0]
+		where := names.list(distinct(group, func(c report.Chart) string { return c.Target }))
+		charts = append(charts, imageRow{tick(c.Chart) + " (chart)", tick(c.From) + " → " + tick(c.To), c.Change, where})
+	}
+	return append(charts, rows...)
+}
+
+func chartGroups(r *report.Report) [][]report.Chart {
+	return groupBy(r.Charts, func(c report.Chart) [3]string { return [3]string{c.Chart, c.From, c.To} })
 }
 
 func imageGroups(r *report.Report) [][]report.Image {
@@ -83,5 +93,5 @@ func imageHeadline(r *report.Report) string {
 		counts[group[0].Change]++
 		counts["all"]++
 	}
-	return join(", ", counted(counts["all"]-counts["added"]-counts["removed"], "image bump"), counted(counts["added"], "new image"), counted(counts["removed"], "removed image"))
+	return join(", ", counted(len(chartGroups(r)), "chart bump"), counted(counts["all"]-counts["added"]-counts["removed"], "image bump"), counted(counts["added"], "new image"), counted(counts["removed"], "removed image"))
 }

@@ -17,6 +17,7 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	Fixed    []Finding `json:"fixed"`
 	Images   []Image   `json:"images"`
+	Charts   []Chart   `json:"charts"`
 	Objects  []Object  `json:"objects"`
 	Plans    []Plan    `json:"plans"`
 	Skipped  []Skip    `json:"skipped"`
@@ -37,7 +38,7 @@ type Report struct {
 // New returns an empty report whose lists are not null.
 func New() *Report {
 	return &Report{
-		Version: Version, Findings: []Finding{}, Fixed: []Finding{}, Images: []Image{},
+		Version: Version, Findings: []Finding{}, Fixed: []Finding{}, Images: []Image{}, Charts: []Chart{},
 		Objects: []Object{}, Plans: []Plan{}, Skipped: []Skip{}, Targets: []string{},
 		Waived: []Waived{}, Setup: []SetupChange{}, FailOn: FailOnError,
 	}
@@ -54,6 +55,17 @@ type Image struct {
 	Change string `json:"change"`
 	// Elsewhere says what the same container runs in environments that the change leaves alone.
 	Elsewhere []Running `json:"elsewhere,omitempty"`
+}
+
+// Chart is one remote Helm chart whose version changes in one target.
+type Chart struct {
+	Target  string `json:"target"`
+	Release string `json:"release"`
+	Chart   string `json:"chart"`
+	From    string `json:"from"`
+	To      string `json:"to"`
+	// Change is major, minor, patch, downgrade or other.
+	Change string `json:"change"`
 }
 
 // Running is the image that one target runs.

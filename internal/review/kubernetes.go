@@ -2,95 +2,157 @@ package review
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 
-	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/discover"
-	"github.com/planreview/planreview/internal/link"
+	"github.com/planreview/planreview/internal/load/gitops"
+	"github.com/planreview/planreview/internal/load/helm"
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/kustomize"
+	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
 )
 
-// maxSiblings bounds the overlays that are built only to say what other environments run.
-const maxSiblings = 8
-
+// loadKubernetes builds a target's objects, and then does to them what Argo CD or Flux would.
 func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err error) {
-	var objects []*model.Object
-	if target.Kind == model.Overlay {
+	var objects, remote []*model.Object
+	switch target.Kind {
+	case model.Overlay:
 		objects, err = kustomize.Build(ctx, s.env, target)
-	} else {
+		target.Orphan = s.index.IsOrphan(target.Path)
+	case model.Chart:
+		objects, remote, err = helm.Build(ctx, s.env, target, target.Path, s.release(target))
+	default:
 		objects = kube.Read(s.env, target, s.index.Manifests(target.Path))
 	}
-	target.Fragment = s.index.IsFragment(target.Path)
+	kube.Validate(target, objects)
+	objects = slices.Concat(objects, remote, s.remoteValues(target, objects))
+
+	// Finding the deployers means reading all the YAML, so it waits for something that they decide.
+	var deployers []discover.Deployer
+	if gitops.UsesVariables(objects) || slices.ContainsFunc(objects, kube.LacksNamespace) {
+		deployers = s.index.DeployersOf(target.TargetRef)
+	}
+	if target.Kind == model.Chart {
+		deployers = slices.DeleteFunc(deployers, func(d discover.Deployer) bool { return d.Name() != target.Variant })
+	}
+	gitops.Substitute(objects, s.variables(deployers))
 	kube.Collect(target, objects, s.env.Secrets)
+	place(target, deployers)
+	target.Fragment = target.Orphan || len(deployers) == 0 && s.index.IsFragment(target.Path)
+	target.Sources = s.sources(target)
 	return err
 }
 
-// loadPartners loads the targets that link with the changed ones, and returns those in which the change can
-// cause a fault. The change does not reach their files, so one load serves both sides.
-func (r *run) loadPartners(ctx context.Context, pairs []*compare.Pair) ([]*compare.Pair, error) {
-	mentions := make([][]model.Mention, len(pairs))
-	if err := r.each(ctx, "", len(pairs), func(i int) error {
-		mentions[i] = append(link.Partners(pairs[i].Before, pairs[i].After), r.lostFolders(pairs[i])...)
-		return nil
-	}); err != nil {
-		return nil, err
-	}
-	targets, err := r.readAll(ctx, r.head, r.head.unloaded(r.head.index.Mentioning(slices.Concat(mentions...))))
-	var partners []*compare.Pair
-	for _, t := range targets {
-		r.head.loaded[t.TargetRef], r.head.context[t.TargetRef] = t, true
-		if !r.linting && r.base.index.Has(t.TargetRef) {
-			r.base.loaded[t.TargetRef] = t
-			partners = append(partners, &compare.Pair{Before: t, After: t})
+// variables returns the Flux variables on which all of a target's deployers agree.
+func (s *side) variables(deployers []discover.Deployer) map[string]string {
+	var agreed map[string]string
+	for i, d := range deployers {
+		values := s.index.Variables(d)
+		if i == 0 {
+			agreed = values
 		}
+		maps.DeleteFunc(agreed, func(name, value string) bool { return values[name] != value })
 	}
-	return partners, err
+	return agreed
 }
 
-// lostFolders finds the Argo CD and Flux sources that may still name a target which has moved or gone.
-func (r *run) lostFolders(p *compare.Pair) []model.Mention {
-	var mentions []model.Mention
-	if p.Before != nil {
-		for dir := p.Before.Path; dir != "." && !r.change.Head.IsDir(dir); dir = path.Dir(dir) {
-			mentions = append(mentions, model.Mention{Word: path.Base(dir), Beside: []string{"path:", "chart:"}})
+// place gives objects the namespace that they are deployed into. Their IDs and bodies stay as they were built,
+// so that adding a deployer changes no object.
+func place(target *model.Target, deployers []discover.Deployer) {
+	for _, d := range deployers {
+		if d.Patched {
+			target.Unseen = append(target.Unseen, "*")
 		}
 	}
-	return mentions
-}
-
-// loadInherited loads, from the base, overlays that share files with a new one. Their faults are not the new one's.
-func (r *run) loadInherited(ctx context.Context, pairs []*compare.Pair) ([]*compare.Pair, error) {
-	var refs []model.TargetRef
-	for _, p := range pairs {
-		if p.Before == nil && p.After.Kind == model.Overlay {
-			users := r.base.unloaded(r.base.index.Reach(slices.DeleteFunc(slices.Clone(p.After.Files), r.change.Changed)))
-			refs = append(refs, users[:min(len(users), maxSiblings)]...)
+	if len(deployers) == 0 || slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return d.Namespace != deployers[0].Namespace }) {
+		return
+	}
+	for _, o := range target.Objects {
+		if d := deployers[0]; d.Namespace != "" && (kube.LacksNamespace(o) || d.Forced && o.Namespace != "") {
+			o.Namespace = d.Namespace
 		}
 	}
-	targets, err := r.readAll(ctx, r.base, discover.Sorted(refs))
-	inherited := make([]*compare.Pair, len(targets))
-	for i, t := range targets {
-		inherited[i] = &compare.Pair{Before: t}
+	for _, w := range target.Workloads {
+		w.Namespace = w.At.Object.Namespace
 	}
-	return inherited, err
 }
 
-// loadSiblings loads the other overlays of the workloads whose images change.
-func (r *run) loadSiblings(ctx context.Context, pairs []*compare.Pair) ([]*model.Target, error) {
-	var files []string
-	for _, p := range pairs {
-		for _, c := range p.Changes.Containers {
-			if lines := c.Workload.At.Locate(); c.Bump != "" && c.Before != nil && c.After != nil && p.Ref().Kind == model.Overlay && len(lines) > 0 {
-				files = append(files, lines[0].File)
+// release says how one variant of a chart is installed.
+func (s *side) release(target *model.Target) helm.Release {
+	for _, d := range s.index.DeployersOf(target.TargetRef) {
+		if d.Name() == target.Variant {
+			target.Files = append(target.Files, d.File)
+			release := helm.Release{Name: d.Release, Namespace: d.Namespace, Values: s.valueFiles(target, d.Source)}
+			written, _ := d.Owner.Origins.(yamldoc.Source)
+			for _, n := range d.Values {
+				at, _ := written.Top.Follow(d.Owner.Root(), n.At.Path)
+				release.Values = append(release.Values, helm.InlineValues(at, n.Value))
+			}
+			if model.IsUnknown(release.Name + release.Namespace) {
+				release.Name, release.Namespace = "", ""
+			}
+			return release
+		}
+	}
+	if target.Variant == "" {
+		return helm.Release{}
+	}
+	return helm.Release{Values: s.valueFiles(target, gitops.Source{ValueFiles: []string{path.Join(target.Path, target.Variant)}})}
+}
+
+func (s *side) valueFiles(target *model.Target, source gitops.Source) []helm.Values {
+	var layers []helm.Values
+	for _, file := range source.ValueFiles {
+		if values, ok := helm.ReadValues(s.env, target, file); ok {
+			layers = append(layers, values)
+		}
+	}
+	return layers
+}
+
+// remoteValues returns a stand-in for each remote chart that an Application installs with files of this repository.
+func (s *side) remoteValues(target *model.Target, objects []*model.Object) []*model.Object {
+	var standIns []*model.Object
+	for _, o := range objects {
+		for _, source := range gitops.Sources(o) {
+			if !source.Chart.Exists() {
+				continue
+			}
+			if layers := s.valueFiles(target, source); len(layers) > 0 && layers[0].Top.Exists() {
+				standIn := helm.StandIn(source.Release, layers[0].Top, yamldoc.Cursor{}, layers)
+				standIns = append(standIns, standIn)
 			}
 		}
 	}
-	refs := r.head.unloaded(r.head.index.Reach(files))
-	if len(refs) > maxSiblings {
-		return nil, nil
+	return standIns
+}
+
+// sources looks up the folders that a target's Argo CD and Flux objects name.
+func (s *side) sources(target *model.Target) []model.Source {
+	var sources []model.Source
+	for _, o := range target.Objects {
+		for _, source := range gitops.Sources(o) {
+			fact := model.Source{
+				Owner: o.Subject(), Status: model.StatusUnknown,
+				Path:     model.NewValue(source.Path.At, source.Dir(), nil),
+				Revision: model.NewValue(source.Revision.At, source.Revision.Text(), nil),
+			}
+			followsMain := slices.Contains([]string{"", "HEAD", "main", "master"}, source.Revision.Text())
+			switch _, err := s.env.Tree.Resolve(source.Dir()); {
+			case source.Dir() == "" || err != nil || strings.Contains(source.Dir(), "*"):
+			case s.env.Tree.IsDir(source.Dir()):
+				fact.Status = model.StatusFound
+			case followsMain && s.base.IsDir(source.Dir()):
+				fact.Status, fact.Removed = model.StatusAbsent, true
+			case followsMain && s.index.IsOwn(source.Repository, s.remotes):
+				fact.Status = model.StatusAbsent
+			}
+			sources = append(sources, fact)
+		}
 	}
-	return r.readAll(ctx, r.head, refs)
+	return sources
 }

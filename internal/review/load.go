@@ -8,8 +8,10 @@ import (
 
 	"github.com/planreview/planreview/internal/discover"
 	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/load/helm"
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/tree"
 	"github.com/planreview/planreview/internal/worker"
 )
 
@@ -17,12 +19,14 @@ import (
 func ServeIfWorker() {
 	worker.ServeIfWorker(map[string]worker.Renderer{
 		kustomize.Renderer: kustomize.Render,
+		helm.Renderer:      helm.Render,
 	})
 }
 
 // loaders has one entry for each kind of target. Each fills in the target that it is given.
 var loaders = map[model.TargetKind]func(ctx context.Context, s *side, target *model.Target) error{
 	model.Overlay:       loadKubernetes,
+	model.Chart:         loadKubernetes,
 	model.Manifests:     loadKubernetes,
 	model.TerraformRoot: loadTerraform,
 }
@@ -31,14 +35,17 @@ var loaders = map[model.TargetKind]func(ctx context.Context, s *side, target *mo
 type side struct {
 	env   load.Env
 	index *discover.Index
+	// base is the tree that this side is compared with. It is empty for the base itself.
+	base    *tree.Tree
+	remotes []string
 	// loaded holds nil for a target that this side does not have.
 	loaded map[model.TargetRef]*model.Target
 	// context marks the targets that were loaded only to link against.
 	context map[model.TargetRef]bool
 }
 
-func newSide(env load.Env) *side {
-	return &side{env: env, index: discover.New(env), loaded: map[model.TargetRef]*model.Target{}, context: map[model.TargetRef]bool{}}
+func newSide(env load.Env, base *tree.Tree, remotes []string) *side {
+	return &side{env: env, index: discover.New(env), base: base, remotes: remotes, loaded: map[model.TargetRef]*model.Target{}, context: map[model.TargetRef]bool{}}
 }
 
 // targets returns the loaded targets in order.

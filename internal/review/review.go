@@ -44,8 +44,8 @@ func newRun(change *tree.Change, options Options) *run {
 	go func() { _, _ = policy.Builtin() }()
 	r := &run{Options: options, change: change, secrets: secret.NewMasker(), workers: worker.NewPool(worker.Deadline)}
 	cache := &load.Cache{}
-	r.base = newSide(load.Env{Tree: change.Base, Secrets: r.secrets, Workers: r.workers, Cache: cache})
-	r.head = newSide(load.Env{Tree: change.Head, Secrets: r.secrets, Workers: r.workers, Cache: cache})
+	r.base = newSide(load.Env{Tree: change.Base, Secrets: r.secrets, Workers: r.workers, Cache: cache}, tree.Memory(nil), options.Remotes)
+	r.head = newSide(load.Env{Tree: change.Head, Secrets: r.secrets, Workers: r.workers, Cache: cache}, change.Base, options.Remotes)
 	return r
 }
 
@@ -114,6 +114,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	out.Findings = compare.Findings(r.change, added, r.secrets.Scrub)
 	out.Fixed = compare.Findings(r.change, fixed, r.secrets.Scrub)
 	out.Images = compare.Images(pairs, append(r.head.targets(), siblings...), r.secrets.Scrub)
+	out.Charts = compare.Charts(pairs, r.secrets.Scrub)
 	out.Objects = compare.Objects(pairs, r.secrets.Scrub)
 	for _, p := range pairs {
 		if r.reaches(p) {

@@ -39,6 +39,18 @@ var toolGroups = []string{
 	"kpt.dev", "config.kubernetes.io", "blueprints.cloud.google.com", "cli.kyverno.io", "chainsaw.kyverno.io", "kuttl.dev",
 }
 
+// clusterKinds have no namespace. So have the kinds whose names start with Cluster or end in Class.
+var clusterKinds = []string{
+	"Namespace", "CustomResourceDefinition", "PersistentVolume", "Node", "APIService", "CSIDriver", "HelmChart",
+	"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
+}
+
+// LacksNamespace reports whether an object goes into whatever namespace it is applied to.
+func LacksNamespace(o *model.Object) bool {
+	clusterWide := slices.Contains(clusterKinds, o.Kind) || o.Kind != "Cluster" && strings.HasPrefix(o.Kind, "Cluster") || strings.HasSuffix(o.Kind, "Class")
+	return o.Namespace == "" && !clusterWide
+}
+
 // Objects returns fresh copies of the objects in a file's documents, with lists unwrapped.
 func Objects(file string, docs []yamldoc.Doc) []*model.Object {
 	var objects []*model.Object
@@ -144,5 +156,6 @@ func Collect(target *model.Target, objects []*model.Object, secrets *secret.Mask
 		}
 		target.Workloads = append(target.Workloads, workloads(o, secrets)...)
 		target.Credentials = append(target.Credentials, mask(o, secrets)...)
+		collectReleases(target, o)
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // notWorkloads hold pod specs as patterns or patches, which nothing runs.
-var notWorkloads = []string{"ConfigMap", "Secret", "ClusterPolicy", "Policy", "HelmRelease", "Application", "ApplicationSet", "Template"}
+var notWorkloads = []string{"ConfigMap", "Secret", "ClusterPolicy", "Policy", "HelmRelease", "HelmChart", "Application", "ApplicationSet", "Template"}
 
 // workloads finds pod specs by their shape, so that custom kinds count too. It masks their secrets in place.
 func workloads(o *model.Object, secrets *secret.Masker) []*model.Workload {

@@ -22,10 +22,10 @@ import (
 func Build(ctx context.Context, env load.Env, target *model.Target) ([]*model.Object, error) {
 	o := &overlay{ctx: ctx, env: env, target: target, read: map[string]bool{}, served: map[string][]byte{}}
 	resources := o.layer(target.Path, nil, nil)
-	defer func() { target.Files = slices.Sorted(maps.Keys(o.read)) }()
-	if len(target.Faults) > 0 || target.Broken {
+	defer func() { target.Files = append(target.Files, slices.Sorted(maps.Keys(o.read))...) }()
+	if len(target.Faults) > 0 || target.Broken || o.err != nil {
 		target.Broken = true
-		return nil, ctx.Err()
+		return nil, o.err
 	}
 
 	result, err := env.Workers.Run(ctx, worker.Job{Renderer: Renderer, Input: []byte(target.Path)}, o.serve)

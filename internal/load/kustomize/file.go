@@ -70,9 +70,11 @@ func (f *File) ReadsUnlisted() bool {
 	return slices.ContainsFunc([]string{"generators", "transformers", "helmCharts"}, func(field string) bool { return f.top.Get(field).Exists() })
 }
 
-// Affixes returns the prefix and suffix that the file adds to names.
-func (f *File) Affixes() (prefix, suffix string) {
-	return f.top.Get("namePrefix").Text(), f.top.Get("nameSuffix").Text()
+// ListsFolders reports whether the file gathers the folders below it.
+func (f *File) ListsFolders(t *tree.Tree) bool {
+	return slices.ContainsFunc(f.references(), func(ref reference) bool {
+		return ref.field == "resources" && path.Dir(f.join(ref.text)) == f.Dir && t.IsDir(f.join(ref.text))
+	})
 }
 
 // reference is a path that a kustomization names.

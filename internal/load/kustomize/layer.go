@@ -34,6 +34,8 @@ type overlay struct {
 	entries []entry
 	patches []patch
 	charts  []*model.Object
+	// err is a failure that must stop the whole run.
+	err error
 	// gaps counts the parts left out so far that could have supplied any object.
 	gaps int
 }

@@ -23,6 +23,8 @@ type resource struct {
 	// top is the document, or the entry that generates it.
 	top       yamldoc.Cursor
 	generated bool
+	// template locates the values of a resource that a chart rendered.
+	template model.Origins
 	// opaque is set once a step may have changed it in a way that the walk does not follow.
 	opaque  bool
 	writers []writer
@@ -114,9 +116,12 @@ func (o origins) Locate(path model.Path) []source.Range {
 		found, steps := o.top.Follow(o.built.Root(), path)
 		nearest = written{lines: found.Lines(steps == len(path) && steps > 0), steps: steps}
 	}
-	authored := nearest
+	authored, own := nearest, []source.Range{nearest.lines}
+	if o.template != nil {
+		own = o.template.Locate(path)
+	}
 	if len(path) == 0 {
-		return []source.Range{authored.lines}
+		return own
 	}
 	value := o.built.Get(path...)
 	var ranges []source.Range
@@ -131,8 +136,12 @@ func (o origins) Locate(path model.Path) []source.Range {
 			nearest = w
 		}
 	}
-	if authored.steps == len(path) || len(ranges) == 0 {
-		ranges = append(ranges, nearest.lines)
+	switch {
+	case authored.steps == len(path), len(ranges) == 0 && nearest == authored:
+		return append(ranges, own...)
+	case len(ranges) == 0:
+		return []source.Range{nearest.lines}
+	default:
+		return ranges
 	}
-	return ranges
 }

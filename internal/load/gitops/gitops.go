@@ -1,0 +1,173 @@
+// Package gitops reads what Argo CD Applications and Flux objects say about where things are deployed.
+package gitops
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+// Source is one folder or revision of a git repository that an object deploys.
+type Source struct {
+	Owner *model.Object
+	// Repository is a normalised URL, or the name of a Flux source after "flux:".
+	Repository     string
+	Path, Revision model.Node
+	// Namespace is where objects go that name none. With Forced, it is where all go.
+	Namespace string
+	Forced    bool
+	// Release, ValueFiles and Values say how a chart is installed. The files are paths from the repository root.
+	Release    string
+	ValueFiles []string
+	Values     []model.Node
+	// Chart is set for a chart in a Helm repository, whose Path is then absent.
+	Chart model.Node
+	// Patched is set when the deployer changes the objects in ways of its own.
+	Patched bool
+}
+
+// Dir returns the source's folder as a path from the repository root, or "" when it is not known.
+func (s Source) Dir() string {
+	if text := s.Path.Text(); text != "" && !model.IsUnknown(text) {
+		return path.Clean(strings.TrimPrefix(text, "/"))
+	}
+	return ""
+}
+
+// Mentioned reports whether a file can hold a source, without parsing it.
+func Mentioned(text []byte) bool {
+	return bytes.Contains(text, []byte("argoproj.io/v1alpha1")) && bytes.Contains(text, []byte("repoURL")) ||
+		bytes.Contains(text, []byte("kustomize.toolkit.fluxcd.io/v")) ||
+		bytes.Contains(text, []byte(".toolkit.fluxcd.io/v")) && bytes.Contains(text, []byte("GitRepository"))
+}
+
+// Sources returns the sources that an object names.
+func Sources(o *model.Object) []Source {
+	spec := o.Get("spec")
+	switch group := o.Group(); {
+	case group == "argoproj.io" && o.Kind == "Application":
+		return argoSources(o, spec)
+	case group == "argoproj.io" && o.Kind == "ApplicationSet":
+		return argoSources(o, spec.Get("template", "spec"))
+	case !strings.HasSuffix(group, ".toolkit.fluxcd.io"):
+		return nil
+	case o.Kind == "Kustomization":
+		return []Source{{
+			Owner: o, Repository: fluxSource(spec.Get("sourceRef")), Path: spec.Get("path"),
+			Namespace: spec.Get("targetNamespace").Text(), Forced: true,
+			Patched: spec.Get("patches").Exists() || spec.Get("components").Exists() || spec.Get("namePrefix").Exists(),
+		}}
+	case o.Kind == "GitRepository":
+		return []Source{{Owner: o, Repository: Normalise(spec.Get("url").Text()), Revision: spec.Get("ref", "branch")}}
+	case o.Kind == "HelmRelease" && spec.Get("chart", "spec", "sourceRef", "kind").Text() == "GitRepository":
+		chart := spec.Get("chart", "spec")
+		s := Source{
+			Owner: o, Repository: fluxSource(chart.Get("sourceRef")), Path: chart.Get("chart"), Values: spec.Each("values"),
+			Namespace: cmp.Or(spec.Get("targetNamespace").Text(), o.Namespace), Release: cmp.Or(spec.Get("releaseName").Text(), o.Name),
+		}
+		for _, file := range chart.Get("valuesFiles").Items() {
+			s.ValueFiles = append(s.ValueFiles, path.Clean(file.Text()))
+		}
+		return []Source{s}
+	default:
+		return nil
+	}
+}
+
+func argoSources(o *model.Object, spec model.Node) []Source {
+	var sources []Source
+	for _, n := range append(spec.Each("source"), spec.Each("sources", "*")...) {
+		helm := n.Get("helm")
+		s := Source{
+			Owner: o, Repository: Normalise(n.Get("repoURL").Text()), Path: n.Get("path"), Chart: n.Get("chart"),
+			Namespace: spec.Get("destination", "namespace").Text(), Release: cmp.Or(helm.Get("releaseName").Text(), o.Name),
+			Values: append(helm.Each("values"), helm.Each("valuesObject")...), Patched: n.Get("kustomize").Exists() || n.Get("plugin").Exists(),
+		}
+		if !s.Chart.Exists() {
+			s.Revision = n.Get("targetRevision")
+		}
+		for _, file := range helm.Get("valueFiles").Items() {
+			// $name/ and / both start at the root of a repository.
+			if ref, fromRoot, _ := strings.Cut(file.Text(), "/"); ref == "" || strings.HasPrefix(ref, "$") {
+				s.ValueFiles = append(s.ValueFiles, path.Clean(fromRoot))
+			} else if s.Dir() != "" {
+				s.ValueFiles = append(s.ValueFiles, path.Join(s.Dir(), file.Text()))
+			}
+		}
+		sources = append(sources, s)
+	}
+	return sources
+}
+
+// OwnSource is the repository that Flux was bootstrapped from.
+const OwnSource = "flux:GitRepository/flux-system"
+
+func fluxSource(ref model.Node) string {
+	return "flux:" + ref.Get("kind").Text() + "/" + ref.Get("name").Text()
+}
+
+var urlPrefix = regexp.MustCompile(`^([a-z+]+://)?([^/@]*@)?[^/:]+(:[0-9]+/|[:/])`)
+
+// Normalise reduces the many spellings of a repository's URL to its path, which also drops any credential.
+func Normalise(url string) string {
+	return strings.TrimSuffix(strings.Trim(urlPrefix.ReplaceAllString(strings.ToLower(url), ""), "/"), ".git")
+}
+
+var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)(?::?[=-][^}]*)?\}`)
+
+// UsesVariables reports whether any text of the objects has a ${NAME}.
+func UsesVariables(objects []*model.Object) bool {
+	found := false
+	for _, o := range objects {
+		rewrite(o.Body, func(text string) string {
+			found = found || strings.Contains(text, "${")
+			return text
+		})
+	}
+	return found
+}
+
+// Substitute fills in the Flux variables whose values are given, and leaves the others unknown.
+func Substitute(objects []*model.Object, values map[string]string) {
+	replace := func(text string) string {
+		if !strings.Contains(text, "${") {
+			return text
+		}
+		return variable.ReplaceAllStringFunc(text, func(match string) string {
+			if value, ok := values[variable.FindStringSubmatch(match)[1]]; ok && !strings.HasPrefix(match, "$$") {
+				return value
+			}
+			return match
+		})
+	}
+	for _, o := range objects {
+		marks := slices.Concat(o.Root().Each("metadata", "annotations", optOut), o.Root().Each("metadata", "labels", optOut))
+		if len(marks) == 0 {
+			rewrite(o.Body, replace)
+			o.Name, o.Namespace = replace(o.Name), replace(o.Namespace)
+		}
+	}
+}
+
+const optOut = "kustomize.toolkit.fluxcd.io/substitute"
+
+func rewrite(value any, replace func(string) string) any {
+	switch v := value.(type) {
+	case string:
+		return replace(v)
+	case []any:
+		for i, item := range v {
+			v[i] = rewrite(item, replace)
+		}
+	case map[string]any:
+		for name, field := range v {
+			v[name] = rewrite(field, replace)
+		}
+	}
+	return value
+}

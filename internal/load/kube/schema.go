@@ -1,0 +1,170 @@
+package kube
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+var (
+	unmarshaler = reflect.TypeFor[json.Unmarshaler]()
+	fieldTables sync.Map
+	// kubectl reads YAML 1.1, in which these are booleans.
+	oldBooleans = []string{"yes", "no", "on", "off", "y", "n"}
+)
+
+// checkSchema holds an object to Kubernetes' own Go types. Of a custom resource, only the metadata is known.
+// It reports whether the object is of a built-in kind.
+func (v *validator) checkSchema() bool {
+	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(v.object.APIVersion, v.object.Kind))
+	if err != nil {
+		v.conform(v.object.Get("metadata"), reflect.TypeFor[meta.ObjectMeta](), nil)
+		return false
+	}
+	v.conform(v.object.Root(), reflect.TypeOf(typed), nil)
+	return true
+}
+
+// fieldsOf returns a struct's fields by their JSON names, those of inlined structs included.
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	for t != nil && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice) {
+		t = t.Elem()
+	}
+	if t == nil || t.Kind() != reflect.Struct {
+		return nil
+	}
+	if cached, ok := fieldTables.Load(t); ok {
+		fields, _ := cached.(map[string]reflect.Type)
+		return fields
+	}
+	fields := map[string]reflect.Type{}
+	for f := range t.Fields() {
+		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+			fields[name] = f.Type
+		} else if f.Anonymous {
+			maps.Copy(fields, fieldsOf(f.Type))
+		}
+	}
+	fieldTables.Store(t, fields)
+	return fields
+}
+
+func (v *validator) conform(n model.Node, t, parent reflect.Type) {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if !n.Exists() || undecided(n) {
+		return
+	}
+	_, isMap := n.Value.(map[string]any)
+	_, isList := n.Value.([]any)
+	switch kind := t.Kind(); {
+	case reflect.PointerTo(t).Implements(unmarshaler):
+		if data, err := json.Marshal(n.Value); err == nil && json.Unmarshal(data, reflect.New(t).Interface()) != nil {
+			v.reject(n, fmt.Sprintf("`%s` is not a valid %s.", fieldName(n), strings.ToLower(t.Name())), "Quantities are written like `500m`, `256Mi` or `2Gi`.")
+		}
+	case kind == reflect.Struct && isMap:
+		v.conformFields(n, t, parent)
+	case kind == reflect.Map && isMap:
+		for _, value := range n.Fields() {
+			v.conform(value, t.Elem(), nil)
+		}
+	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		if _, err := base64.StdEncoding.DecodeString(n.Text()); err != nil {
+			v.reject(n, fmt.Sprintf("`%s` is not base64.", fieldName(n)), "Encode it, or move it to `stringData`.")
+		}
+	case kind == reflect.Slice && isList:
+		for _, item := range n.Items() {
+			v.conform(item, t.Elem(), parent)
+		}
+	default:
+		v.conformScalar(n, kind)
+	}
+}
+
+func (v *validator) conformFields(n model.Node, t, parent reflect.Type) {
+	fields := fieldsOf(t)
+	for name, value := range n.Fields() {
+		// SOPS removes its own block, and a tool that reads the object first may read more.
+		if fields[name] != nil {
+			v.conform(value, fields[name], t)
+		} else if (name != "sops" || len(n.At.Path) > 0) && !model.IsUnknown(name) && !strings.HasPrefix(name, "$") && value.Exists() {
+			v.reject(value, fmt.Sprintf("`%s` is not a field of %s.", name, t.Name()), placeFor(name, n, t, parent))
+		}
+	}
+}
+
+// placeFor guesses where an unknown field belongs: under a sibling, in the parent, or here with another spelling.
+func placeFor(name string, n model.Node, t, parent reflect.Type) string {
+	fields := fieldsOf(t)
+	if twin := model.Misspelling(name, slices.Collect(maps.Keys(fields))); twin != "" {
+		return fmt.Sprintf("Did you mean `%s`?", twin)
+	}
+	written, _ := n.Value.(map[string]any)
+	for _, sibling := range slices.Sorted(maps.Keys(written)) {
+		if fieldsOf(fields[sibling])[name] != nil {
+			return fmt.Sprintf("Indent it under `%s`.", sibling)
+		}
+	}
+	if fieldsOf(parent)[name] != nil {
+		return "It belongs one level up."
+	}
+	return ""
+}
+
+func (v *validator) conformScalar(n model.Node, kind reflect.Kind) {
+	text, isText := n.Value.(string)
+	_, isBool := n.Value.(bool)
+	_, isWhole := n.Int()
+	want, fix := "", ""
+	switch kind {
+	case reflect.String:
+		if !isText {
+			want, fix = "a string", "Put it in quotes."
+		}
+	case reflect.Bool:
+		if !isBool && !slices.Contains(oldBooleans, strings.ToLower(text)) {
+			want, fix = "true or false", "Write it without quotes."
+		}
+	case reflect.Int32, reflect.Int64:
+		if isText || !isWhole {
+			want, fix = "a whole number", "Write it without quotes."
+		}
+	case reflect.Slice:
+		want, fix = "a list", "Start each item with a dash."
+	case reflect.Struct, reflect.Map:
+		want, fix = "a map", "Check the dashes and the indentation."
+	default:
+	}
+	if want != "" {
+		v.reject(n, fmt.Sprintf("`%s` must be %s.", fieldName(n), want), fix)
+	}
+}
+
+// fieldName returns the last name on a value's path.
+func fieldName(n model.Node) string {
+	for _, step := range slices.Backward(n.At.Path) {
+		if strings.Trim(step, "0123456789") != "" {
+			return step
+		}
+	}
+	return "the object"
+}
+
+// undecided reports whether something replaces a value before the API server sees it.
+func undecided(n model.Node) bool {
+	text := n.Text()
+	return model.IsUnknown(text) || strings.HasPrefix(text, "ENC[") || strings.HasPrefix(text, "$") ||
+		strings.HasPrefix(text, "<") || strings.HasPrefix(text, "__") || strings.HasPrefix(text, "%") || strings.HasPrefix(text, "@")
+}

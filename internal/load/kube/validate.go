@@ -1,0 +1,209 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/planreview/planreview/internal/model"
+)
+
+// maxFaults bounds the faults of one object, since one wrong indentation can misplace every field below it.
+const maxFaults = 5
+
+// validator finds what the API server would reject in one object. It reports contradictions rather than
+// omissions wherever it can, because a plain manifest may be only a part that another tool completes.
+type validator struct {
+	object *model.Object
+	faults []model.Fault
+}
+
+// Validate records on the target what the API server would reject. It needs the secrets, so it comes before Collect.
+func Validate(target *model.Target, objects []*model.Object) {
+	for _, o := range objects {
+		v := &validator{object: o}
+		if v.checkSchema() && len(v.faults) == 0 {
+			v.checkValues()
+		}
+		target.Faults = append(target.Faults, v.faults[:min(len(v.faults), maxFaults)]...)
+	}
+}
+
+func (v *validator) reject(n model.Node, cause, fix string, related ...model.Node) {
+	fault := model.Fault{At: n.At, Tool: "kubernetes", Subject: fmt.Sprintf("%s `%s`", v.object.Kind, v.object.Name), Cause: cause, Fix: fix}
+	for _, other := range related {
+		fault.Causes = append(fault.Causes, other.At)
+	}
+	v.faults = append(v.faults, fault)
+}
+
+// Placeholders that a script replaces, such as APP_NAME, are no names.
+var placeholderName = regexp.MustCompile(`[A-Z]{3}|[<>{}$%«]`)
+
+func (v *validator) checkName(n model.Node, what string, check func(string) []string) {
+	if text := n.Text(); text != "" && !undecided(n) && !placeholderName.MatchString(text) {
+		if problems := check(text); len(problems) > 0 {
+			rule, _, _ := strings.Cut(problems[0], " (e.g.")
+			v.reject(n, fmt.Sprintf("`%s` is not a valid %s: %s.", text, what, rule), "")
+		}
+	}
+}
+
+func (v *validator) checkValues() {
+	o := v.object
+	spec := o.Get("spec")
+	if o.Group() != "rbac.authorization.k8s.io" && o.Group() != "certificates.k8s.io" {
+		v.checkName(o.Get("metadata", "name"), "name", validation.IsDNS1123Subdomain)
+	}
+	for _, value := range o.Get("metadata", "labels").Fields() {
+		v.checkName(value, "label value", validation.IsValidLabelValue)
+	}
+	switch o.Kind {
+	case "Service":
+		v.checkService(spec)
+	case "Ingress":
+		for _, path := range spec.Each("rules", "*", "http", "paths", "*") {
+			if !path.Get("pathType").Exists() && o.APIVersion == "networking.k8s.io/v1" {
+				v.reject(path, "A path has no `pathType`.", "Add `pathType: Prefix`.")
+			}
+		}
+	case "HorizontalPodAutoscaler":
+		least, _ := spec.Get("minReplicas").Int()
+		if most, ok := spec.Get("maxReplicas").Int(); ok && least > most {
+			v.reject(spec.Get("minReplicas"), fmt.Sprintf("`minReplicas` (%d) is above `maxReplicas` (%d).", least, most), "", spec.Get("maxReplicas"))
+		}
+	case "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet":
+		v.checkSelector(spec)
+		v.checkRestart(spec.Get("template", "spec", "restartPolicy"), "Always")
+		v.checkPod(spec.Get("template", "spec"), spec.Each("volumeClaimTemplates", "*", "metadata", "name"))
+		if strategy := spec.Get("strategy"); strategy.Get("type").Text() == "Recreate" && strategy.Get("rollingUpdate").Exists() {
+			v.reject(strategy.Get("type"), "`rollingUpdate` is set, but the strategy is `Recreate`.", "Remove `rollingUpdate`.", strategy.Get("rollingUpdate"))
+		}
+	case "Job", "CronJob":
+		for _, pod := range append(spec.Each("template", "spec"), spec.Each("jobTemplate", "spec", "template", "spec")...) {
+			v.checkRestart(pod.Get("restartPolicy"), "Never", "OnFailure")
+			v.checkPod(pod, nil)
+		}
+	case "Pod":
+		v.checkPod(spec, nil)
+	}
+}
+
+func (v *validator) checkService(spec model.Node) {
+	ports := spec.Get("ports").Items()
+	v.checkUnique(spec.Each("ports", "*", "name"), "port")
+	seen := map[string]bool{}
+	for _, port := range ports {
+		if len(ports) > 1 && port.Get("name").Text() == "" {
+			v.reject(port, "It has several ports, so each needs a name.", "Name this port.", ports...)
+		}
+		key := port.Get("port").Text() + "/" + cmp.Or(port.Get("protocol").Text(), "TCP")
+		if seen[key] {
+			v.reject(port, fmt.Sprintf("The port `%s` is listed twice.", key), "")
+		}
+		seen[key] = true
+		if target, isText := port.Get("targetPort").Value.(string); isText && target != "" && strings.Trim(target, "0123456789") == "" {
+			v.reject(port.Get("targetPort"), "In quotes, `targetPort` is a name, and a name needs a letter.", "Write the number without quotes.")
+		}
+		if kind := spec.Get("type").Text(); port.Get("nodePort").Exists() && port.Get("nodePort").Text() != "0" && (kind == "" || kind == "ClusterIP") {
+			v.reject(port.Get("nodePort"), "A ClusterIP Service cannot have a `nodePort`.", "Remove it, or set `type: NodePort`.", spec.Get("type"))
+		}
+	}
+}
+
+func (v *validator) checkSelector(spec model.Node) {
+	labels := spec.Get("template", "metadata", "labels")
+	for key, value := range spec.Get("selector", "matchLabels").Fields() {
+		if have := labels.Get(key); spec.Get("template").Exists() && have.Text() != value.Text() && !undecided(value) && !undecided(have) {
+			v.reject(value, fmt.Sprintf("Its selector asks for `%s=%s`, which its own pod template does not have.", key, value.Text()),
+				"Give `template.metadata.labels` every label of the selector.", have)
+			return
+		}
+	}
+}
+
+func (v *validator) checkRestart(policy model.Node, allowed ...string) {
+	if !slices.Contains(allowed, cmp.Or(policy.Text(), "Always")) && !undecided(policy) {
+		v.reject(policy, fmt.Sprintf("Its `restartPolicy` must be `%s`.", strings.Join(allowed, "` or `")), "")
+	}
+}
+
+func (v *validator) checkUnique(names []model.Node, what string) {
+	first := map[string]model.Node{}
+	for _, name := range names {
+		if earlier, seen := first[name.Text()]; seen && name.Text() != "" && !undecided(name) {
+			v.reject(name, fmt.Sprintf("The %s `%s` is listed twice.", what, name.Text()), "Rename or remove one of them.", earlier)
+		}
+		first[name.Text()] = name
+	}
+}
+
+func (v *validator) checkPod(pod model.Node, claims []model.Node) {
+	v.checkUnique(append(pod.Each("initContainers", "*", "name"), pod.Each("containers", "*", "name")...), "container")
+	v.checkUnique(pod.Each("volumes", "*", "name"), "volume")
+	var volumes []string
+	for _, name := range append(pod.Each("volumes", "*", "name"), claims...) {
+		volumes = append(volumes, name.Text())
+		v.checkName(name, "volume name", validation.IsDNS1123Label)
+	}
+	for _, volume := range pod.Get("volumes").Items() {
+		v.checkOneOf(volume, "volume", "configMap", "secret", "emptyDir", "hostPath", "persistentVolumeClaim", "projected", "nfs", "csi")
+	}
+	for _, c := range append(pod.Get("initContainers").Items(), pod.Get("containers").Items()...) {
+		v.checkContainer(c)
+		for _, name := range c.Each("volumeMounts", "*", "name") {
+			// Admission webhooks add volumes too, and are asked to by annotation.
+			injected := pod.At.Object.Get(pod.At.Path[:len(pod.At.Path)-1]...).Get("metadata", "annotations").Strings()
+			if !slices.Contains(volumes, name.Text()) && !undecided(name) && !slices.ContainsFunc(volumes, model.IsUnknown) && !strings.Contains(fmt.Sprint(injected), "inject") {
+				fix := "Add it to `volumes`, or remove the mount."
+				if twin := model.NearTwin(name.Text(), volumes); twin != "" {
+					fix = fmt.Sprintf("Did you mean `%s`?", twin)
+				}
+				v.reject(name, fmt.Sprintf("A container mounts the volume `%s`, which the pod does not have.", name.Text()), fix, pod.Each("volumes", "*", "name")...)
+			}
+		}
+	}
+}
+
+func (v *validator) checkContainer(c model.Node) {
+	v.checkName(c.Get("name"), "container name", validation.IsDNS1123Label)
+	v.checkUnique(c.Each("ports", "*", "name"), "port")
+	v.checkUnique(c.Each("volumeMounts", "*", "mountPath"), "mount path")
+	for _, name := range c.Each("ports", "*", "name") {
+		v.checkName(name, "port name", validation.IsValidPortName)
+	}
+	for _, variable := range c.Get("env").Items() {
+		if variable.Get("value").Text() != "" {
+			v.checkOneOf(variable, "variable", "value", "valueFrom")
+		}
+	}
+	for _, from := range c.Get("envFrom").Items() {
+		if from.Get("configMapRef", "name").Text()+from.Get("secretRef", "name").Text() == "" {
+			v.reject(from, "An entry of `envFrom` names no ConfigMap or Secret.", "Indent `name` under `configMapRef` or `secretRef`.")
+		}
+	}
+	for _, kind := range []string{"readinessProbe", "livenessProbe", "startupProbe"} {
+		v.checkOneOf(c.Get(kind), "probe", "exec", "httpGet", "tcpSocket", "grpc")
+	}
+	for name, request := range c.Get("resources", "requests").Fields() {
+		limit := c.Get("resources", "limits", name)
+		asked, askedErr := resource.ParseQuantity(request.Text())
+		most, mostErr := resource.ParseQuantity(limit.Text())
+		if askedErr == nil && mostErr == nil && asked.Cmp(most) > 0 {
+			v.reject(request, fmt.Sprintf("Its %s request (`%s`) is above its limit (`%s`).", name, request.Text(), limit.Text()), "Raise the limit, or lower the request.", limit)
+		}
+	}
+}
+
+// checkOneOf finds two alternatives side by side, which is what a strategic merge patch leaves when it swaps one for another.
+func (v *validator) checkOneOf(n model.Node, what string, alternatives ...string) {
+	set := slices.DeleteFunc(alternatives, func(name string) bool { return !n.Get(name).Exists() })
+	if len(set) > 1 {
+		v.reject(n.Get(set[0]), fmt.Sprintf("A %s has both `%s` and `%s`.", what, set[0], set[1]), "Keep one. In a patch, set the other to `null`.", n.Get(set[1]))
+	}
+}

@@ -1,0 +1,29 @@
+# METADATA
+# title: A GitOps source follows a feature branch
+# description: >-
+#   A source that was pointed at a branch for testing stops syncing when the branch is merged and deleted, and until then
+#   deploys whatever is pushed there without review.
+# custom:
+#   severity: warning
+#   fix: Point it back at the default branch or a tag before merging.
+package planreview.rules.ops["feature-branch"]
+
+import data.planreview.lib.text
+
+findings contains {
+	"at": source.revision.at,
+	"key": source.revision.text,
+	"title": sprintf("%s follows the branch %s", [text.subject(source.owner), text.code(source.revision.text)]),
+	"detail": "It stops syncing once that branch is merged and deleted.",
+} if {
+	some source in input.sources
+	source.revision.state == "known"
+	regex.match(pattern, source.revision.text)
+}
+
+pattern := concat("", [
+	`(?i)^(refs/heads/)?(`,
+	`(feat|feature|fix|bug|bugfix|hotfix|wip|tmp|temp|chore|refactor|experiment|poc|debug|issue|add|try)[/_-]`,
+	`|(test|renovate|dependabot|users?)/|[a-z]+/(feat|fix)|[A-Z]{2,}-[0-9]+-[a-z]`,
+	`)`,
+])
