@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -114,7 +115,7 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 	if renamed := l.visible(l.world.renamed[kindName{n.kind, n.name}], n.from, n.namespace); len(renamed) > 0 && l.sure(renamed, n.namespace) {
 		return model.StatusAbsent, &model.Clue{Kind: model.ClueRenamed, Object: renamed[0].subject()}
 	}
-	if twin != nil {
+	if twin = cmp.Or(l.formerTarget(n), twin); twin != nil {
 		return model.StatusAbsent, &model.Clue{Kind: model.ClueTwin, Object: twin}
 	}
 	// What many namespaces need, such as a pull secret, is often copied to them by something that we cannot see.
@@ -124,6 +125,31 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 		}
 	}
 	return model.StatusAbsent, nil
+}
+
+// formerTarget returns the object that the same field named at the base, if this target still defines it.
+func (l *linker) formerTarget(n need) *model.Subject {
+	if l.before == nil {
+		return nil
+	}
+	// An element that was inserted above shifts the field without changing it, and leaves the count alone.
+	uses := func(all []need, name string) (count int) {
+		for _, other := range all {
+			if other.from.ID == n.from.ID && other.kind == n.kind && model.WithoutHash(other.name) == model.WithoutHash(name) {
+				count++
+			}
+		}
+		return count
+	}
+	for _, old := range l.before.needs {
+		if old.from.ID == n.from.ID && old.kind == n.kind && slices.Equal(old.at.Path, n.at.Path) && uses(l.needs, old.name) < uses(l.before.needs, old.name) {
+			old.from = n.from
+			if found := l.find(old); len(found) > 0 && found[0].site == l.site {
+				return found[0].subject()
+			}
+		}
+	}
+	return nil
 }
 
 // fails reports whether a target of the base no longer loads, so that its objects only seem to be gone.

@@ -9,6 +9,7 @@ import (
 	"github.com/planreview/planreview/internal/discover"
 	"github.com/planreview/planreview/internal/link"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/report"
 )
 
 // maxSiblings bounds the overlays that are built only to say what other environments run.
@@ -28,7 +29,7 @@ func (r *run) loadPartners(ctx context.Context, pairs []*compare.Pair) ([]*compa
 	var partners []*compare.Pair
 	for _, t := range targets {
 		r.head.loaded[t.TargetRef], r.head.context[t.TargetRef] = t, true
-		if !r.linting && r.base.index.Has(t.TargetRef) {
+		if !r.linting && !r.head.isIdle(t) && r.base.index.Has(t.TargetRef) {
 			before := *t
 			before.Sources = r.base.sources(t)
 			r.base.loaded[t.TargetRef] = &before
@@ -81,4 +82,17 @@ func (r *run) loadSiblings(ctx context.Context, pairs []*compare.Pair) ([]*model
 		return nil, nil
 	}
 	return r.readAll(ctx, r.head, refs)
+}
+
+// isIdle reports whether a target is a base that has been taken out of its overlays. A base is never judged alone.
+func (s *side) isIdle(t *model.Target) bool { return t.Orphan && s.index.IsFragment(t.Path) }
+
+func (r *run) idleBases() []report.Skip {
+	var skips []report.Skip
+	for _, t := range r.head.targets() {
+		if r.head.isIdle(t) && !r.head.context[t.TargetRef] {
+			skips = append(skips, report.Skip{Target: t.Path, Reason: "no overlay includes this base, so nothing builds it"})
+		}
+	}
+	return skips
 }

@@ -75,7 +75,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	if err := r.load(ctx, reached); err != nil {
 		return nil, err
 	}
-	pairs := compare.Pairs(r.change, r.base.targets(), r.head.targets())
+	pairs := compare.Pairs(r.change, slices.DeleteFunc(r.base.targets(), r.base.isIdle), slices.DeleteFunc(r.head.targets(), r.head.isIdle))
 	if !r.linting {
 		compare.FillChanges(pairs)
 	}
@@ -122,6 +122,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 			out.Skipped = append(out.Skipped, r.skips(p, added)...)
 		}
 	}
+	out.Skipped = append(out.Skipped, r.idleBases()...)
 	r.reportPlans(out, plans)
 	out.Targets = slices.Compact(out.Targets)
 	return out, nil

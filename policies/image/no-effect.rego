@@ -14,7 +14,7 @@ findings contains {
 	"at": entry.at,
 	"key": entry.sets,
 	"severity": text.choose(entry.broad, "note", "warning"),
-	"title": sprintf("%s is never deployed", [text.code(entry.sets)]),
+	"title": sprintf("The override %s deploys nothing", [text.code(regex.replace(entry.sets, `^.*/`, ""))]),
 	"detail": text.sentences([
 		sprintf("No container of the overlay has an image named %s.", [text.code(entry.selects)]),
 		text.choose(entry.nearest == "", "", sprintf("One has %s.", [text.code(entry.nearest)])),

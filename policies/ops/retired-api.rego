@@ -63,7 +63,7 @@ findings contains {
 	"key": thing.api_version,
 	"severity": text.choose(thing.api_version in established, "note", "warning"),
 	"title": sprintf("%s is no longer served", [text.code(thing.api_version)]),
-	"detail": sprintf("%s dropped it for %s.", [entry[0], thing.kind]),
+	"detail": sprintf("%s dropped it.", [entry[0]]),
 	"fix": sprintf("Move to %s.", [text.code(entry[1])]),
 } if {
 	some thing in input.objects

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/planreview/planreview/internal/load"
@@ -20,9 +21,26 @@ import (
 // Build builds the target's overlay, and records on the target what went wrong or was left out.
 // The objects know their origins, and are ready for kube.Collect.
 func Build(ctx context.Context, env load.Env, target *model.Target) ([]*model.Object, error) {
-	o := &overlay{ctx: ctx, env: env, target: target, read: map[string]bool{}, served: map[string][]byte{}}
+	dropped := map[*yaml.Node]bool{}
+	for {
+		attempt := *target
+		o := &overlay{ctx: ctx, env: env, target: &attempt, dropped: dropped, read: map[string]bool{}, served: map[string][]byte{}}
+		objects, err := o.build()
+		if o.misfit == nil || dropped[o.misfit] || len(dropped) == maxDropped {
+			attempt.Files = append(attempt.Files, slices.Sorted(maps.Keys(o.read))...)
+			*target = attempt
+			return objects, err
+		}
+		dropped[o.misfit] = true
+	}
+}
+
+// maxDropped bounds the patches that are taken out, one build at a time, because they need a part that was left out.
+const maxDropped = 8
+
+func (o *overlay) build() ([]*model.Object, error) {
+	ctx, env, target := o.ctx, o.env, o.target
 	resources := o.layer(target.Path, nil, nil)
-	defer func() { target.Files = append(target.Files, slices.Sorted(maps.Keys(o.read))...) }()
 	if len(target.Faults) > 0 || target.Broken || o.err != nil {
 		target.Broken = true
 		return nil, o.err

@@ -98,7 +98,7 @@ func nearestImage(name string, candidates []string) string {
 	if i := slices.IndexFunc(candidates, func(image string) bool { return image != name && path.Base(image) == path.Base(name) }); i >= 0 {
 		return candidates[i]
 	}
-	return model.NearTwin(name, candidates)
+	return model.Misspelling(name, candidates)
 }
 
 func holds(value any, prefix string) bool {

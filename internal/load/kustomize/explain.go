@@ -50,6 +50,9 @@ var explanations = []explanation{
 			for _, p := range o.patches {
 				for _, operation := range p.body.Items() {
 					if operation.Get("path").Text() == names[0] {
+						if slices.Contains(o.target.Unseen, "*") {
+							o.misfit = p.entry.Node
+						}
 						return operation.Get("path")
 					}
 				}

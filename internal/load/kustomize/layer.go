@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/yamldoc"
@@ -34,6 +36,9 @@ type overlay struct {
 	entries []entry
 	patches []patch
 	charts  []*model.Object
+	// misfit is the entry of the patch that failed the build, and dropped holds those of earlier attempts.
+	misfit *yaml.Node
+	dropped map[*yaml.Node]bool
 	// err is a failure that must stop the whole run.
 	err error
 	// gaps counts the parts left out so far that could have supplied any object.

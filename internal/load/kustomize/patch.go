@@ -24,7 +24,10 @@ type patch struct {
 // was left out, it swaps the entry for one without the documents that patch that part.
 func (l *layer) patch(c yamldoc.Cursor, _ any) (instead []any, swap bool) {
 	bodies, ok := l.patchBodies(c)
-	if !ok {
+	if l.dropped[c.Node] {
+		l.leaveOut("the patch at `%s` needs a part that was left out", c.Range())
+	}
+	if !ok || l.dropped[c.Node] {
 		return nil, true
 	}
 	target := c.Get("target")
