@@ -19,9 +19,10 @@ const (
 	Deadline = 60 * time.Second
 	// MemoryLimit is the most that a worker may hold.
 	MemoryLimit = 1 << 30
+	// ExitOutOfMemory is the exit status of a process that outgrows its Limit.
+	ExitOutOfMemory = 86
 
-	workerVariable  = "PLANREVIEW_WORKER"
-	exitOutOfMemory = 86
+	workerVariable = "PLANREVIEW_WORKER"
 )
 
 // Job asks the named renderer to render Input.
@@ -116,7 +117,7 @@ func (p *Pool) Run(ctx context.Context, job Job, files Files) (Result, error) {
 		return *answer.Result, nil
 	case limited.Err() != nil:
 		return Result{}, &StoppedError{fmt.Sprintf("it did not finish within %s", p.deadline)}
-	case code == exitOutOfMemory:
+	case code == ExitOutOfMemory:
 		return Result{}, &StoppedError{fmt.Sprintf("it needs more than %d MB of memory", MemoryLimit>>20)}
 	default:
 		return Result{}, &StoppedError{"it crashes on this input"}

@@ -51,15 +51,20 @@ func (refusingTransport) RoundTrip(*http.Request) (*http.Response, error) {
 
 func confine() {
 	http.DefaultTransport = refusingTransport{}
+	Limit(MemoryLimit)
+}
+
+// Limit makes this process exit when it holds more memory than the limit, or when its parent is gone.
+func Limit(memory int64) {
 	debug.SetMaxStack(128 << 20)
-	debug.SetMemoryLimit(MemoryLimit * 3 / 4)
+	debug.SetMemoryLimit(memory * 3 / 4)
 	parent := os.Getppid()
 	go func() {
 		samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 		for range time.Tick(20 * time.Millisecond) {
 			metrics.Read(samples)
-			if samples[0].Value.Uint64()-samples[1].Value.Uint64() > MemoryLimit {
-				os.Exit(exitOutOfMemory)
+			if samples[0].Value.Uint64()-samples[1].Value.Uint64() > uint64(memory) {
+				os.Exit(ExitOutOfMemory)
 			}
 			// A runaway job must not outlive a parent that was killed.
 			if os.Getppid() != parent {
