@@ -49,10 +49,8 @@ type job struct {
 	log     log
 	client  *github.Client
 	subject subject
-	scope   string
-	check   *github.Check
-	runID   int64
-	runURL  string
+	// to is where the report goes.
+	to github.Publication
 }
 
 // Run does the whole step, and reports whether the review is at or above the threshold.
@@ -80,8 +78,9 @@ func (j *job) run(ctx context.Context) (failed bool, err error) {
 	if j.subject, err = readSubject(ctx, j.client); err != nil {
 		return false, err
 	}
-	if j.runID, err = strconv.ParseInt(os.Getenv("GITHUB_RUN_ID"), 10, 64); err == nil {
-		j.runURL = fmt.Sprintf("%s/actions/runs/%d", j.client.URL(), j.runID)
+	j.to = github.Publication{Parts: j.Parts, Pull: j.subject.pull}
+	if j.to.Run, err = strconv.ParseInt(os.Getenv("GITHUB_RUN_ID"), 10, 64); err == nil {
+		j.to.FullReportURL = fmt.Sprintf("%s/actions/runs/%d", j.client.URL(), j.to.Run)
 	}
 	options := render.Options{RepositoryURL: j.client.URL(), Budget: summaryBudget}
 	if j.subject.nothing != "" && j.Revisions.Base == "" {
@@ -90,8 +89,8 @@ func (j *job) run(ctx context.Context) (failed bool, err error) {
 		return false, errors.Join(j.Settle(empty, options), writeOutputs(empty, options))
 	}
 	// The check is created only once it is over, so a runner that dies leaves none running.
-	j.check = &github.Check{Head: j.subject.pull.Head, Key: rand.Text(), DetailsURL: j.runURL}
-	j.scope, j.check.Name = identity(j.Scope, j.Dir)
+	j.to.Check = &github.Check{Head: j.subject.pull.Head, Key: rand.Text(), DetailsURL: j.to.FullReportURL}
+	j.to.Scope, j.to.Check.Name = identity(j.Scope, j.Dir)
 
 	r, err := j.review(ctx)
 	if err != nil {
@@ -146,11 +145,11 @@ func (j *job) abort(ctx context.Context, cause error) {
 	if ctx.Err() != nil {
 		conclusion, reason, limit = github.Cancelled, "The job was stopped before the review was over.", lastWords
 	}
-	err := appendTo("GITHUB_STEP_SUMMARY", "### ❌ Not reviewed\n\n"+render.Inline(reason)+"\n")
-	if slices.Contains(j.Parts, github.PartCheck) && token() != "" && j.check.Head != "" {
+	err := appendTo("GITHUB_STEP_SUMMARY", render.Unreviewed(j.subject.pull.Head, reason))
+	if token() != "" && j.to.Check.Head != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 		defer cancel()
-		err = errors.Join(err, j.client.AbortCheck(ctx, j.check, conclusion, "Not reviewed", reason))
+		err = errors.Join(err, j.client.Abort(ctx, j.to, conclusion, reason))
 	}
 	if err != nil {
 		j.log.line("cannot publish the failure: " + err.Error())
@@ -173,10 +172,8 @@ func (j *job) publish(ctx context.Context, r *report.Report, failed bool) (err e
 	}
 	ctx, cancel := context.WithTimeout(ctx, publishDeadline)
 	defer cancel()
-	j.check.Head = cmp.Or(j.check.Head, r.Head)
-	outcome := j.client.Publish(ctx, github.Publication{
-		Report: r, Failed: failed, Parts: j.Parts, Pull: j.subject.pull, Check: j.check, Scope: j.scope, Run: j.runID, FullReportURL: j.runURL,
-	})
+	j.to.Report, j.to.Failed, j.to.Check.Head = r, failed, cmp.Or(j.to.Check.Head, r.Head)
+	outcome := j.client.Publish(ctx, j.to)
 	checked := slices.Contains(j.Parts, github.PartCheck)
 	for _, problem := range outcome.Problems {
 		checked = checked && problem.Part != github.PartCheck

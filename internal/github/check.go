@@ -15,6 +15,7 @@ const (
 	annotationsPerRequest = 50
 	maxAnnotations        = 500
 	maxTitleBytes         = 255
+	notReviewed           = "Not reviewed"
 )
 
 // Check is one check run.
@@ -27,7 +28,6 @@ type Check struct {
 	MayExist bool
 
 	id        int64
-	url       string
 	annotated int
 	completed bool
 }
@@ -54,27 +54,27 @@ func (c *Client) StartCheck(ctx context.Context, check *Check) error {
 	})
 }
 
-// AbortCheck ends a check without a report. The reason is plain text, in which backticks mark code.
-func (c *Client) AbortCheck(ctx context.Context, check *Check, conclusion Conclusion, title, reason string) error {
-	return c.endCheck(ctx, check, conclusion, title, render.Inline(reason), nil)
-}
-
 // AbandonCheck ends a check that an interrupted review may have left running, and creates none.
 func (c *Client) AbandonCheck(ctx context.Context, check *Check, reason string) error {
 	if err := c.findCheck(ctx, check); err != nil || check.id == 0 || check.completed {
 		return err
 	}
-	return c.AbortCheck(ctx, check, Cancelled, "Not reviewed", reason)
+	return c.endCheck(ctx, check, Cancelled, notReviewed, render.Inline(reason), nil)
 }
 
-func (c *Client) finishCheck(ctx context.Context, p Publication) error {
+// finishCheck also tells of the parts that were lost, because the App's users cannot see its log.
+func (c *Client) finishCheck(ctx context.Context, p Publication, problems []Problem) error {
 	conclusion := Success
 	if p.Failed {
 		conclusion = Failure
 	} else if len(p.Report.Skipped) > 0 || p.Report.Count(report.Error) > 0 {
 		conclusion = Neutral
 	}
-	title, summary := render.Headline(p.Report), render.Markdown(p.Report, render.Options{RepositoryURL: c.URL(), FullReportURL: p.FullReportURL})
+	title, summary := render.Headline(p.Report), ""
+	for _, problem := range problems {
+		summary += "> ⚠️ planreview " + render.Inline(clip(problem.Error(), 300)) + "\n\n"
+	}
+	summary += render.Markdown(p.Report, render.Options{RepositoryURL: c.URL(), FullReportURL: p.FullReportURL, Budget: render.CommentBudget - len(summary)})
 	err := c.endCheck(ctx, p.Check, conclusion, title, summary, annotations(p.Report))
 	if Status(err) == http.StatusUnprocessableEntity {
 		c.log("GitHub rejected the check's annotations, so it ends without them: %v", err)
@@ -122,7 +122,7 @@ func (c *Client) writeCheck(ctx context.Context, check *Check, conclusion Conclu
 		if check.MayExist = err != nil && !Refused(err); err != nil {
 			return err
 		}
-		check.id, check.url, check.completed = run.GetID(), run.GetHTMLURL(), ending != nil
+		check.id, check.completed = run.GetID(), ending != nil
 		if output != nil {
 			check.annotated += len(output.Annotations)
 		}
@@ -151,7 +151,7 @@ func (c *Client) findCheck(ctx context.Context, check *Check) error {
 	check.MayExist = false
 	for _, run := range runs {
 		if run.GetExternalID() == check.Key {
-			check.id, check.url, check.completed = run.GetID(), run.GetHTMLURL(), run.GetStatus() == "completed"
+			check.id, check.completed = run.GetID(), run.GetStatus() == "completed"
 			check.annotated = max(check.annotated, run.GetOutput().GetAnnotationsCount())
 		}
 	}

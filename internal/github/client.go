@@ -37,11 +37,14 @@ func ParseHost(web, api string) (Host, error) {
 	return h, nil
 }
 
-// api returns a REST client that waits for at most patience when GitHub limits its rate.
-func (h Host) api(next http.RoundTripper, credentials Credentials, patience time.Duration) *gh.Client {
+func (h Host) base() *url.URL {
 	base, _ := url.Parse(h.API + "/") // ParseHost has checked it.
-	client := gh.NewClient(&http.Client{Transport: newTransport(next, base.Host, credentials, patience)})
-	client.BaseURL, client.UserAgent = base, "planreview"
+	return base
+}
+
+func (h Host) api(transport http.RoundTripper) *gh.Client {
+	client := gh.NewClient(&http.Client{Transport: transport})
+	client.BaseURL, client.UserAgent = h.base(), "planreview"
 	return client
 }
 
@@ -81,15 +84,15 @@ const jobPatience = 5 * time.Minute
 
 // NewClient returns a client for a repository, given as owner/name.
 func NewClient(host Host, repository string, token Token) (*Client, error) {
-	return newClient(host, repository, token, jobPatience)
+	return newClient(host, repository, token, &rateLimit{patience: jobPatience})
 }
 
-func newClient(host Host, repository string, credentials Credentials, patience time.Duration) (*Client, error) {
+func newClient(host Host, repository string, credentials Credentials, limit *rateLimit) (*Client, error) {
 	owner, name, _ := strings.Cut(repository, "/")
 	if owner == "" || name == "" || strings.ContainsAny(name, "/?#%") || strings.ContainsAny(owner, "?#%") {
 		return nil, fmt.Errorf("%q is not a repository's owner/name", repository)
 	}
-	return &Client{host: host, owner: owner, name: name, credentials: credentials, api: host.api(network(), credentials, patience)}, nil
+	return &Client{host: host, owner: owner, name: name, credentials: credentials, api: host.api(newTransport(host.base().Host, credentials, limit))}, nil
 }
 
 // URL returns the address of the repository's web page.

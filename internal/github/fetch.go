@@ -2,6 +2,7 @@ package github
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -23,6 +24,8 @@ type Clone struct {
 	// Cache is for a repository of planreview's own: it is kept shallow, and what is fetched gets a ref,
 	// so that later fetches bring only what is new.
 	Cache bool
+	// Env is added to git's environment.
+	Env []string
 
 	client *Client
 }
@@ -42,7 +45,10 @@ func (c *Clone) Git(ctx context.Context, args ...string) (string, error) {
 
 func (c *Clone) run(ctx context.Context, env, args []string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-C", c.Dir, "--no-replace-objects", "-c", "core.hooksPath=" + os.DevNull}, args)...)
-	cmd.Env = slices.Concat(os.Environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_TRACE_REDACT=1", "LC_ALL=C"}, env)
+	cmd.Env = slices.Concat(os.Environ(), []string{
+		"GIT_TERMINAL_PROMPT=0", "GIT_TRACE_REDACT=1", "LC_ALL=C",
+		"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=90", // By default git waits for ever on a dead connection.
+	}, c.Env, env)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
 	err := cmd.Run()
@@ -97,7 +103,7 @@ func (c *Clone) MergeBase(ctx context.Context, base, head string) (string, error
 	if found, _ := c.localMergeBase(ctx, base, head); found != "" {
 		return found, nil
 	}
-	return "", errors.Join(ErrUnrelated, ctx.Err())
+	return "", cmp.Or(context.Cause(ctx), ErrUnrelated)
 }
 
 // localMergeBase is sure of its answer unless history is cut off above it, where a later merge base could hide.

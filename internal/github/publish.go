@@ -52,7 +52,7 @@ type Publication struct {
 	// Scope keeps separate jobs' comments apart, and Run orders the runs of one job.
 	Scope string
 	Run   int64
-	// FullReportURL defaults to the check run's page, if the check has been started.
+	// FullReportURL is linked from the comment and the check.
 	FullReportURL string
 }
 
@@ -115,8 +115,30 @@ func (c *Client) Publish(ctx context.Context, p Publication) Outcome {
 		attempt(PartInline, newest(c.commentInline))
 	}
 	attempt(PartLabels, newest(c.label))
-	attempt(PartCheck, c.finishCheck)
+	attempt(PartCheck, func(ctx context.Context, p Publication) error { return c.finishCheck(ctx, p, out.Problems) })
 	return out
+}
+
+// Abort publishes that there is no report. It ends the check, and replaces an earlier comment, whose verdict no longer holds.
+// The reason is plain text, in which backticks mark code.
+func (c *Client) Abort(ctx context.Context, p Publication, conclusion Conclusion, reason string) (err error) {
+	checked := slices.Contains(p.Parts, PartCheck)
+	if checked {
+		err = c.endCheck(ctx, p.Check, conclusion, notReviewed, render.Inline(reason), nil)
+	}
+	if !slices.Contains(p.Parts, PartComment) || p.Pull.Number == 0 || conclusion == Cancelled {
+		return err
+	}
+	byRun, commentErr := c.confirmHead(ctx, p.Pull)
+	if commentErr == nil {
+		_, commentErr = c.UpsertComment(ctx, p.Pull.Number, Comment{
+			Scope: p.Scope, Body: render.Unreviewed(p.Pull.Head, reason), OnlyUpdate: checked, head: p.Pull.Head, run: p.Run, byRun: byRun,
+		})
+	}
+	if errors.Is(commentErr, errSuperseded) {
+		return err
+	}
+	return errors.Join(err, commentErr)
 }
 
 // confirmHead returns errSuperseded unless the reviewed commit is still the head. unknown is set if GitHub will not say.
@@ -135,9 +157,6 @@ func (c *Client) confirmHead(ctx context.Context, reviewed Pull) (unknown bool, 
 
 func (c *Client) summary(p Publication, byRun bool) Comment {
 	options := render.Options{RepositoryURL: c.URL(), FullReportURL: p.FullReportURL}
-	if options.FullReportURL == "" && p.Check != nil {
-		options.FullReportURL = p.Check.url
-	}
 	return Comment{
 		Scope: p.Scope, Body: render.Markdown(p.Report, options), OnlyUpdate: p.Report.Empty(),
 		head: p.Pull.Head, run: p.Run, labels: labelsFor(p.Report), byRun: byRun,

@@ -38,23 +38,44 @@ func (e *LimitedError) Error() string {
 
 // transport signs requests, paces writes, waits out rate limits and repeats what failed.
 type transport struct {
-	next        http.RoundTripper
 	apiHost     string
 	credentials Credentials
-	patience    time.Duration
+	limit       *rateLimit
 	writes      *rate.Limiter
-	// notBefore is the end of a rate limit that was too long to wait for. Asking sooner can get a client banned.
-	notBefore time.Time
 }
 
-func newTransport(next http.RoundTripper, apiHost string, credentials Credentials, patience time.Duration) *transport {
-	return &transport{next: next, apiHost: apiHost, credentials: credentials, patience: patience, writes: rate.NewLimiter(1, writeBurst)}
+func newTransport(apiHost string, credentials Credentials, limit *rateLimit) *transport {
+	return &transport{apiHost: apiHost, credentials: credentials, limit: limit, writes: rate.NewLimiter(1, writeBurst)}
+}
+
+// rateLimit holds back all the clients that GitHub counts together. Asking during a limit can get them banned.
+type rateLimit struct {
+	// patience is the longest that a request waits for the limit to end.
+	patience time.Duration
+
+	mu    sync.Mutex
+	until time.Time
+}
+
+func (l *rateLimit) impose(wait time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if until := time.Now().Add(wait); until.After(l.until) {
+		l.until = until
+	}
+}
+
+func (l *rateLimit) wait(ctx context.Context) error {
+	l.mu.Lock()
+	wait := time.Until(l.until)
+	l.mu.Unlock()
+	if wait > l.patience {
+		return &LimitedError{wait}
+	}
+	return sleep(ctx, wait)
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if wait := time.Until(t.notBefore); wait > 0 {
-		return nil, &LimitedError{wait}
-	}
 	ctx := request.Context()
 	repeatable := request.Method == http.MethodGet || ctx.Value(onceKey{}) == nil
 	renewed, limits := false, 0
@@ -63,15 +84,15 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		response, err := t.next.RoundTrip(attempt)
+		response, err := network().RoundTrip(attempt)
 		wait, limited := limitOf(response, limits)
 		switch {
-		case limited && (wait > t.patience || limits == maxTries):
+		case limited && limits == maxTries:
 			_ = response.Body.Close()
-			t.notBefore = time.Now().Add(wait)
 			return nil, &LimitedError{wait}
 		case limited:
-			limits, try = limits+1, try-1
+			t.limit.impose(wait)
+			wait, limits, try = 0, limits+1, try-1
 		case err == nil && response.StatusCode == http.StatusUnauthorized && !renewed && t.credentials != nil && t.credentials.Renew():
 			renewed = true
 		case (err != nil || passing(response.StatusCode)) && repeatable && try < maxTries:
@@ -95,6 +116,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // prepare returns a fresh, signed copy of a request, once it is its turn.
 func (t *transport) prepare(request *http.Request) (attempt *http.Request, err error) {
 	ctx := request.Context()
+	if err := t.limit.wait(ctx); err != nil {
+		return nil, err
+	}
 	attempt = request.Clone(ctx)
 	if request.GetBody != nil {
 		if attempt.Body, err = request.GetBody(); err != nil {
@@ -138,7 +162,10 @@ func limitOf(response *http.Response, earlier int) (time.Duration, bool) {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // A cut-off body reads as a refusal.
 	_ = response.Body.Close()
 	response.Body = io.NopCloser(bytes.NewReader(body))
-	return time.Minute << earlier, response.StatusCode == http.StatusTooManyRequests || bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
+	if response.StatusCode == http.StatusForbidden && !bytes.Contains(bytes.ToLower(body), []byte("rate limit")) {
+		return 0, false
+	}
+	return time.Minute << earlier, true
 }
 
 func backoff(try int) time.Duration {

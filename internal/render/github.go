@@ -69,3 +69,8 @@ func LineComment(f report.Finding) string {
 	}
 	return text
 }
+
+// Unreviewed returns the comment for a commit that could not be reviewed.
+func Unreviewed(head, reason string) string {
+	return "### ❌ Not reviewed\n\n" + Inline(reason) + "\n\n" + markdown{Report: &report.Report{Head: head}}.footer()
+}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/cgi" //nolint:gosec // It is how git serves HTTP, and only tests on loopback call it.
 	"net/http/httptest"
@@ -73,6 +74,7 @@ type Server struct {
 
 	mu         sync.Mutex
 	middleware Middleware
+	holds      map[string]<-chan struct{}
 	requests   []string
 	grants     map[string]Grant
 	lastID     int64
@@ -83,7 +85,7 @@ type Server struct {
 // New starts a fake around an empty repository, and stops it when the test ends.
 func New(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{Origin: testrepo.New(t), t: t, mux: http.NewServeMux(), grants: map[string]Grant{}, pulls: map[int]*pull{}}
+	s := &Server{Origin: testrepo.New(t), t: t, mux: http.NewServeMux(), holds: map[string]<-chan struct{}{}, grants: map[string]Grant{}, pulls: map[int]*pull{}}
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("GitHub has no %s %s", r.Method, r.URL.Path)
 		fail(http.StatusNotFound, "Not Found").write(w)
@@ -109,8 +111,16 @@ func New(t testing.TB) *Server {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.requests = append(s.requests, Name(r))
-	middleware := s.middleware
+	middleware, holds := s.middleware, maps.Clone(s.holds)
 	s.mu.Unlock()
+	for prefix, until := range holds {
+		if strings.HasPrefix(Name(r), prefix) {
+			select {
+			case <-until:
+			case <-s.t.Context().Done():
+			}
+		}
+	}
 	if middleware == nil {
 		s.mux.ServeHTTP(w, r)
 	} else {
@@ -128,6 +138,13 @@ func (s *Server) Intercept(middleware Middleware) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.middleware = middleware
+}
+
+// Hold makes the requests whose name starts with a prefix wait until a channel is closed.
+func (s *Server) Hold(prefix string, until <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.holds[prefix] = until
 }
 
 // Requests returns the names of the requests so far that start with a prefix.
