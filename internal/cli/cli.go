@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/planreview/planreview/internal/review"
+	"github.com/planreview/planreview/internal/server"
 )
 
 // The exit statuses.
@@ -27,6 +28,7 @@ var errFindings = errors.New("findings at or above the threshold")
 // Main runs the program and returns its exit status.
 func Main() (status int) {
 	review.ServeIfWorker()
+	server.ReviewIfChild()
 	defer func() {
 		if cause := recover(); cause != nil {
 			// The value could quote a secret.
@@ -73,6 +75,7 @@ Exit status: 0 nothing at or above --fail-on, 1 something is, 2 it could not do 
 		reviewCommand(),
 		lintCommand(),
 		actionCommand(),
+		serveCommand(),
 		versionCommand(),
 	)
 	return root

@@ -1,0 +1,114 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/planreview/planreview/internal/github"
+	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/worker"
+)
+
+// One commit's plan artifacts may come to this much.
+const (
+	maxArtifacts     = 100
+	maxArtifactBytes = 256 << 20
+)
+
+// run fetches a change and its plans, and reviews them in a process of their own.
+func (t *task) run(ctx context.Context, pull github.Pull) (r *report.Report, err error) {
+	late := &stoppedError{github.TimedOut, fmt.Sprintf("The review did not finish within %s (`PLANREVIEW_REVIEW_TIMEOUT`)", t.deadline)}
+	ctx, cancel := context.WithTimeoutCause(ctx, t.deadline, late)
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &stoppedError{github.Failure, fmt.Sprintf("An internal error (%T) stopped the review. Please report it", cause)}
+		} else if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+	}()
+	clone, err := t.cache.open(t.Repository.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer t.cache.close(clone)
+	base, err := t.cache.fetch(ctx, clone, t.client, pull)
+	if errors.Is(err, github.ErrUnrelated) {
+		return nil, &stoppedError{github.Failure, "The base and the head share no history"}
+	} else if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp(t.cache.dir, "plans-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	archives, err := t.download(ctx, pull, scratch)
+	if err != nil {
+		return nil, err
+	}
+	return runChild(ctx, request{Dir: clone.dir, Base: base, Head: pull.Head, Remote: t.client.URL(), Archives: archives, Memory: t.memory})
+}
+
+func (t *task) download(ctx context.Context, pull github.Pull, dir string) ([]archive, error) {
+	artifacts, err := t.client.Plans(ctx, pull, t.Run)
+	if err != nil {
+		return nil, err
+	}
+	var archives []archive
+	room := int64(maxArtifactBytes)
+	for i, artifact := range artifacts {
+		if i == maxArtifacts {
+			return append(archives, archive{Name: artifact.Name, Problem: fmt.Sprintf("only the first %d plan artifacts are read", maxArtifacts)}), nil
+		}
+		a := archive{Name: artifact.Name, Path: filepath.Join(dir, strconv.Itoa(i))}
+		size, err := t.client.Download(ctx, artifact, a.Path, room)
+		if errors.Is(err, github.ErrUnusable) {
+			a.Problem = err.Error()
+		} else if err != nil {
+			return nil, err
+		}
+		archives, room = append(archives, a), room-size
+	}
+	return archives, nil
+}
+
+func runChild(ctx context.Context, req request) (*report.Report, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	input, err := json.Marshal(req)
+	if err != nil {
+		return nil, err
+	}
+	// The child gets none of the server's secrets. Its stderr can quote the repository's, and goes nowhere.
+	cmd := exec.CommandContext(ctx, self)
+	cmd.Env = append(gitLimits(req.Memory), childVariable+"=1", "PATH="+os.Getenv("PATH"))
+	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(input), time.Second
+	output, err := cmd.Output()
+	var answer response
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case exited && exit.ExitCode() == worker.ExitOutOfMemory:
+		return nil, &stoppedError{github.Failure, fmt.Sprintf("The review needs more than %s of memory (`PLANREVIEW_REVIEW_MEMORY`)", humanize.IBytes(uint64(req.Memory)))}
+	case exited && exit.Exited():
+		return nil, &stoppedError{github.Failure, "An internal error stopped the review. Please report it"}
+	case err != nil:
+		return nil, fmt.Errorf("the review's process: %w", err) // A signal is not the repository's doing.
+	case json.Unmarshal(output, &answer) != nil || answer.Report == nil:
+		return nil, &stoppedError{github.Failure, "The review failed: " + answer.Error}
+	default:
+		return answer.Report, nil
+	}
+}
