@@ -100,8 +100,7 @@ func (j *job) run(ctx context.Context) (failed bool, err error) {
 	filesErr := j.Settle(r, options)
 	j.print(r)
 	filesErr = errors.Join(filesErr, appendTo("GITHUB_STEP_SUMMARY", render.Markdown(r, options)), writeOutputs(r, options))
-	failed = r.Fails()
-	return failed, errors.Join(filesErr, j.publish(ctx, r, failed))
+	return r.Fails(), errors.Join(filesErr, j.publish(ctx, r))
 }
 
 func (j *job) review(ctx context.Context) (r *report.Report, err error) {
@@ -157,7 +156,7 @@ func (j *job) abort(ctx context.Context, cause error) {
 }
 
 // publish fails only if the comment is lost for another reason than a read-only token.
-func (j *job) publish(ctx context.Context, r *report.Report, failed bool) (err error) {
+func (j *job) publish(ctx context.Context, r *report.Report) (err error) {
 	annotated := j.Format == render.FormatGitHub
 	defer func() {
 		if !annotated {
@@ -172,7 +171,7 @@ func (j *job) publish(ctx context.Context, r *report.Report, failed bool) (err e
 	}
 	ctx, cancel := context.WithTimeout(ctx, publishDeadline)
 	defer cancel()
-	j.to.Report, j.to.Failed, j.to.Check.Head = r, failed, cmp.Or(j.to.Check.Head, r.Head)
+	j.to.Report, j.to.Check.Head = r, cmp.Or(j.to.Check.Head, r.Head)
 	outcome := j.client.Publish(ctx, j.to)
 	checked := slices.Contains(j.Parts, github.PartCheck)
 	for _, problem := range outcome.Problems {

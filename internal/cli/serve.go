@@ -27,7 +27,6 @@ It answers POST /webhook, /healthz, /readyz and /metrics, and logs JSON to stder
   PLANREVIEW_DATABASE_URL      PostgreSQL, for several replicas (SQLite in the data folder)
   PLANREVIEW_GITHUB_URL        the address of an Enterprise Server (https://github.com)
   PLANREVIEW_PUBLISH           any of comment, check, inline and labels (comment,check,inline)
-  PLANREVIEW_FAIL_ON           the least severity that fails the check (error)
   PLANREVIEW_WORKERS           reviews at a time (two a core, at most 8)
   PLANREVIEW_REVIEW_TIMEOUT    the deadline of one review (5m)
   PLANREVIEW_REVIEW_MEMORY     the memory limit of one review (2GiB)

@@ -65,7 +65,7 @@ func (c *Client) AbandonCheck(ctx context.Context, check *Check, reason string) 
 // finishCheck also tells of the parts that were lost, because the App's users cannot see its log.
 func (c *Client) finishCheck(ctx context.Context, p Publication, problems []Problem) error {
 	conclusion := Success
-	if p.Failed {
+	if p.Report.Fails() {
 		conclusion = Failure
 	} else if len(p.Report.Skipped) > 0 || p.Report.Count(report.Error) > 0 {
 		conclusion = Neutral

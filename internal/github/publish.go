@@ -43,8 +43,6 @@ func ParseParts(text string) ([]Part, error) {
 // Publication is a report and where it goes.
 type Publication struct {
 	Report *report.Report
-	// Failed is set when the report is at or above the threshold.
-	Failed bool
 	Parts  []Part
 	// Pull is the pull request as it was reviewed. Without a number there is only a check.
 	Pull  Pull

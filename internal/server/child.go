@@ -95,7 +95,8 @@ func (a archive) plans() (plans []review.PlanInput, problem string) {
 		case len(plans) == maxPlanFiles:
 			return plans, fmt.Sprintf("only the artifact's first %d plans are read", maxPlanFiles)
 		default:
-			plans = append(plans, review.PlanInput{Name: a.Name + "/" + file.Name, Near: path.Dir(file.Name), Open: file.Open, SkipIfBad: true})
+			name := a.Name + "/" + file.Name
+			plans = append(plans, review.PlanInput{Name: name, Near: path.Dir(name), Open: file.Open, SkipIfBad: true})
 		}
 	}
 	if len(plans) == 0 {

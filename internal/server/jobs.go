@@ -91,12 +91,6 @@ func (s *server) queueConfig(log *slog.Logger) *river.Config {
 	}
 }
 
-// enqueue stores a job, unless its delivery has been stored before.
-func (s *server) enqueue(ctx context.Context, job river.JobArgs) (duplicate bool, err error) {
-	result, err := s.queue.Insert(ctx, job, &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true}})
-	return err == nil && result.UniqueSkippedAsDuplicate, err
-}
-
 // supervised decides what a job's error means: wait, try again or give up.
 func supervised[T river.JobArgs](s *server, work func(context.Context, *river.Job[T], *slog.Logger) error) func(context.Context, *river.Job[T]) error {
 	return func(ctx context.Context, job *river.Job[T]) error {
@@ -167,7 +161,7 @@ func (s *server) lookUp(ctx context.Context, job *river.Job[lookupJob], log *slo
 		}
 	}
 	for _, review.Number = range args.Numbers {
-		if _, err := s.enqueue(ctx, review); err != nil {
+		if _, err := s.inbox.put(ctx, review); err != nil {
 			return err
 		}
 	}

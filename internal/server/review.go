@@ -134,7 +134,6 @@ func (t *task) reviewAndPublish(ctx context.Context, to github.Publication) (sup
 	if err := t.claim.save(ctx, t.claim.progress); err != nil {
 		return false, err
 	}
-	to.Failed = to.Report.Fails(t.failOn)
 	outcome := t.client.Publish(ctx, to)
 	for _, problem := range outcome.Problems {
 		t.metrics.publishFailures.WithLabelValues(string(problem.Part)).Inc()
@@ -146,7 +145,7 @@ func (t *task) reviewAndPublish(ctx context.Context, to github.Publication) (sup
 	if err != nil {
 		return false, err
 	}
-	t.metrics.reviews.WithLabelValues(map[bool]string{false: "passed", true: "failed"}[to.Failed]).Inc()
+	t.metrics.reviews.WithLabelValues(map[bool]string{false: "passed", true: "failed"}[to.Report.Fails()]).Inc()
 	t.metrics.reviewTime.Observe(time.Since(began).Seconds())
 	t.log.Info("reviewed", "head", to.Pull.Head, "findings", len(to.Report.Findings), "superseded", outcome.Superseded,
 		"seconds", time.Since(began).Round(time.Millisecond).Seconds())

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -92,8 +93,12 @@ func runChild(ctx context.Context, req request) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The child gets none of the server's secrets. Its stderr can quote the repository's, and goes nowhere.
 	cmd := exec.CommandContext(ctx, self)
+	// Answering GitHub comes before reviewing.
+	if nice, err := exec.LookPath("nice"); err == nil && runtime.GOOS != "windows" {
+		cmd = exec.CommandContext(ctx, nice, "-n", "5", self)
+	}
+	// The child gets none of the server's secrets. Its stderr can quote the repository's, and is never shown.
 	cmd.Env = append(gitLimits(req.Memory), childVariable+"=1", "PATH="+os.Getenv("PATH"))
 	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(input), time.Second
 	output, err := cmd.Output()

@@ -30,6 +30,7 @@ type server struct {
 	store       *store
 	node        *node
 	queue       queue
+	inbox       inbox
 	cache       *cache
 	metrics     *metrics
 	largeBodies chan struct{}
@@ -37,7 +38,7 @@ type server struct {
 
 // Serve runs the App until the context ends, and then lets the reviews in progress finish.
 func Serve(ctx context.Context, logs io.Writer) (err error) {
-	s := &server{log: slog.New(slog.NewJSONHandler(logs, nil)), largeBodies: make(chan struct{}, maxLargeBodies)}
+	s := &server{log: slog.New(slog.NewJSONHandler(logs, nil)), inbox: make(inbox, maxBatch), largeBodies: make(chan struct{}, maxLargeBodies)}
 	if s.settings, err = readSettings(); err != nil {
 		return err
 	}
@@ -82,10 +83,11 @@ func (s *server) serve(ctx context.Context) error {
 	defer func() { _ = listener.Close() }()
 	// The node and the queue outlive ctx: they are stopped in order below.
 	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
-	var beating sync.WaitGroup
-	defer beating.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
 	defer end()
-	beating.Go(func() { s.node.live(lasting) })
+	background.Go(func() { s.node.live(lasting) })
+	background.Go(func() { s.inbox.drain(lasting, s.queue) })
 	if _, err := s.queue.Insert(lasting, catchUpJob{Within: redeliveryWindow}, &river.InsertOpts{Queue: upkeep, MaxAttempts: 10}); err != nil {
 		return fmt.Errorf("cannot write to the queue: %w", err)
 	}
@@ -103,7 +105,7 @@ func (s *server) serve(ctx context.Context) error {
 		return err
 	}
 	end()
-	beating.Wait()
+	background.Wait()
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	if leaveErr := s.node.bury(leaving, s.node.id); leaveErr != nil {

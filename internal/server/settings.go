@@ -15,7 +15,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/planreview/planreview/internal/github"
-	"github.com/planreview/planreview/internal/report"
 )
 
 const (
@@ -30,7 +29,6 @@ type settings struct {
 	host                         github.Host
 	appID, keyPath, secret       string
 	parts                        []github.Part
-	failOn                       report.Threshold
 	workers                      int
 	deadline                     time.Duration
 	memory, cacheSize            int64
@@ -54,7 +52,6 @@ func readSettings() (s settings, err error) {
 	return s, cmp.Or(
 		parse(get, "PLANREVIEW_GITHUB_URL", github.PublicURL, &s.host, func(web string) (github.Host, error) { return github.ParseHost(web, "") }),
 		parse(get, "PLANREVIEW_PUBLISH", github.DefaultParts, &s.parts, github.ParseParts),
-		parse(get, "PLANREVIEW_FAIL_ON", string(report.FailOnError), &s.failOn, report.ParseThreshold),
 		parse(get, "PLANREVIEW_WORKERS", strconv.Itoa(min(2*runtime.GOMAXPROCS(0), 8)), &s.workers, positive(strconv.Atoi, "4")),
 		parse(get, "PLANREVIEW_REVIEW_TIMEOUT", "5m", &s.deadline, positive(time.ParseDuration, "5m")),
 		parse(get, "PLANREVIEW_REVIEW_MEMORY", "2GiB", &s.memory, positive(parseSize, "2GiB")),

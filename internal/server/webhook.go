@@ -19,8 +19,6 @@ const (
 	// Until its signature is checked, a body could be anyone's, so only a few large ones are held at once.
 	largeBody      = 256 << 10
 	maxLargeBodies = 4
-	// storeDeadline ends before the ten seconds that GitHub waits.
-	storeDeadline = 8 * time.Second
 )
 
 // receipt is the answer to a delivery, and its label in the metrics.
@@ -77,7 +75,7 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) receipt {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), storeDeadline)
 	defer cancel()
-	duplicate, err := s.enqueue(ctx, job)
+	duplicate, err := s.inbox.put(ctx, job)
 	switch {
 	case err != nil:
 		s.log.Error("cannot store a delivery", "delivery", delivery, "error", err)
