@@ -74,6 +74,7 @@ Exit status: 0 nothing at or above --fail-on, 1 something is, 2 it could not do 
 	root.AddCommand(
 		reviewCommand(),
 		lintCommand(),
+		redactCommand(),
 		actionCommand(),
 		serveCommand(),
 		versionCommand(),

@@ -24,7 +24,7 @@ const (
 	sniffSize = 1 << 20
 )
 
-// planInputs turns the values of --plan into inputs. A file that several of them name is read once.
+// planInputs turns the values of --plan into inputs.
 func planInputs(values []string, stdin io.Reader) ([]review.PlanInput, error) {
 	var inputs []review.PlanInput
 	for _, value := range values {
@@ -41,12 +41,19 @@ func planInputs(values []string, stdin io.Reader) ([]review.PlanInput, error) {
 			if name == "-" {
 				in = planStream(stdin)
 			}
-			if in.Root = filepath.ToSlash(root); !slices.ContainsFunc(inputs, func(other review.PlanInput) bool { return other.Name == in.Name }) {
-				inputs = append(inputs, in)
-			}
+			in.Root = filepath.ToSlash(root)
+			inputs = withPlan(inputs, in)
 		}
 	}
 	return inputs, nil
+}
+
+// withPlan adds an input unless it is there already, which would count its changes twice.
+func withPlan(inputs []review.PlanInput, in review.PlanInput) []review.PlanInput {
+	if slices.ContainsFunc(inputs, func(other review.PlanInput) bool { return other.Name == in.Name }) {
+		return inputs
+	}
+	return append(inputs, in)
 }
 
 func planFile(name string) review.PlanInput {
@@ -159,7 +166,7 @@ func isPlanArgument(name string) bool {
 func lintScopeWithPlans(stdin io.Reader, args []string, options *review.Options) (tree.Scope, error) {
 	var paths, sourceFolders []string
 	addPlan := func(in review.PlanInput) {
-		options.Plans = append(options.Plans, in)
+		options.Plans = withPlan(options.Plans, in)
 		entries, _ := os.ReadDir(in.Near)
 		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return plan.IsSource(e.Name()) }) {
 			sourceFolders = append(sourceFolders, in.Near)

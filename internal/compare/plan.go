@@ -13,9 +13,12 @@ import (
 
 const (
 	// maxVariants is the number of ways in which one block's instances may change the same attributes and still be told apart.
-	maxVariants  = 3
-	maxPlanLines = 200
-	afterApply   = "(known after apply)"
+	// New resources differ as a matter of course, and are told apart only up to maxNewVariants.
+	maxVariants    = 10
+	maxNewVariants = 2
+	maxOthers      = 4
+	maxPlanLines   = 200
+	afterApply     = "(known after apply)"
 )
 
 // actionOrder puts what cannot be undone first. An unknown action comes before them all.
@@ -71,7 +74,7 @@ func (w planWriter) changes(changes []*model.PlanChange) []report.PlanChange {
 	}
 	rows := []report.PlanChange{}
 	for _, key := range order {
-		if group := variants[key]; len(group) > maxVariants {
+		if group := variants[key]; len(group) > maxVariants || len(group) > maxNewVariants && group[0].Action == model.Create {
 			rows = append(rows, w.change(group...))
 		} else {
 			for _, c := range group {
@@ -117,6 +120,11 @@ func (w planWriter) change(variants ...*model.PlanChange) report.PlanChange {
 		for _, variant := range variants {
 			f := variant.Fields[i]
 			ways[secret.WithoutMarkers(f.From+"\x00"+f.To+strings.Join(f.Lines, "\n"))] = true
+			if shown := &row.Fields[i]; len(shown.Others) < maxOthers && f.To != c.Fields[i].To && len(f.To) <= maxValueRunes/2 {
+				if other := w.text(f.To); other != shown.To && !slices.Contains(shown.Others, other) {
+					shown.Others = append(shown.Others, other)
+				}
+			}
 		}
 		if len(ways) > 1 {
 			row.Fields[i].Variants = len(ways)

@@ -65,6 +65,7 @@ func (c *PlanChange) Addresses() []string {
 }
 
 // PlanInstance is one resource with its values. They lack nulls, and hold UnknownText for what is known after apply.
+// Unless they are destroyed, only the first instance of a change has them.
 type PlanInstance struct {
 	Address         string `json:"address"`
 	PreviousAddress string `json:"previous_address"`

@@ -154,7 +154,10 @@ func planFieldLines(fields []report.PlanField, indent string) []string {
 			comment = "forces replacement"
 		}
 		if f.Variants > 0 {
-			comment = join(", ", comment, fmt.Sprintf("one of %d values", f.Variants))
+			comment = join(", ", comment, fmt.Sprintf("1 of %d values", f.Variants))
+		}
+		if len(f.Others) > 0 {
+			comment += ", also " + strings.Join(f.Others, ", ")
 		}
 		add := func(marker, text, comment string) {
 			lines = append(lines, oneLine(join("  # ", marker+indent+text, comment)))

@@ -52,8 +52,9 @@ type PlanField struct {
 	// Note describes a change that has no values to show.
 	Note string `json:"note,omitempty"`
 	// Variants counts the different ways in which the instances change this value, when they do not all agree.
-	// The values are then those of the first instance.
-	Variants int `json:"variants,omitempty"`
+	// From and To are then those of the first instance, and Others has a few more of the new values.
+	Variants int      `json:"variants,omitempty"`
+	Others   []string `json:"others,omitempty"`
 	// Forces is set when this change forces a replacement.
 	Forces bool `json:"forces,omitempty"`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/policy"
 	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/secret"
 )
 
 // PlanInput is the output of `terraform show -json`, which may hold several plans.
@@ -36,6 +37,15 @@ func (in PlanInput) read() ([]*plan.Document, error) {
 	}
 	defer func() { _ = file.Close() }()
 	return plan.Read(file)
+}
+
+// Redact returns the plans of an input without their secrets, one on each line.
+func Redact(in PlanInput) ([]byte, error) {
+	documents, err := in.read()
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", in.Name, err)
+	}
+	return plan.Redact(secret.NewMasker(), documents...), nil
 }
 
 // loadedPlan is one plan as a pair of targets: what exists now, and what will once it is applied.

@@ -25,11 +25,12 @@ type cleaner struct {
 	keepNulls bool
 	// texts remembers each result, since a plan repeats most of its strings.
 	texts     map[[2]string]string
+	keys      map[string]string
 	embedding int
 }
 
 func newCleaner(s *sensitive) *cleaner {
-	return &cleaner{sensitive: s, marking: s.masker.Marking(), texts: map[[2]string]string{}}
+	return &cleaner{sensitive: s, marking: s.masker.Marking(), texts: map[[2]string]string{}, keys: map[string]string{}}
 }
 
 // bodies returns a resource's attributes before and after. A side that does not exist is nil.
@@ -66,7 +67,7 @@ func (c *cleaner) value(value gjson.Result, m mask, name string) any {
 		return nil
 	case m.all && value.Raw == `""`:
 		return ""
-	case m.all, len(m.parts) > 0 && value.Type != gjson.JSON:
+	case m.all:
 		if value.Type == gjson.String {
 			return c.masker.Marker(value.Str)
 		}
@@ -93,16 +94,22 @@ func (c *cleaner) object(value gjson.Result, m mask) map[string]any {
 		if inner.Type == gjson.Null && !c.keepNulls {
 			continue
 		}
-		name, part := key.Str, m.parts[key.Str]
-		if m.all {
-			part = m
-		}
+		name, part := key.Str, m.part(key.Str)
 		if (name == "value" || name == "Value") && inner.Type == gjson.String && !part.all {
 			name = value.Get("name").Str + value.Get("Name").Str + value.Get("key").Str
 		}
-		fields[c.marking(key.Str)] = c.value(inner, part, name)
+		fields[c.key(key.Str)] = c.value(inner, part, name)
 	}
 	return fields
+}
+
+func (c *cleaner) key(name string) string {
+	cleaned, ok := c.keys[name]
+	if !ok {
+		cleaned = c.marking(name)
+		c.keys[name] = cleaned
+	}
+	return cleaned
 }
 
 func (c *cleaner) list(value gjson.Result, m mask, name string) []any {

@@ -108,7 +108,7 @@ func (d *differ) fitsInline(before, after any) bool {
 	for _, value := range []any{before, after} {
 		_, isMap := value.(map[string]any)
 		list, _ := value.([]any)
-		if len(list) == 1 {
+		if len(list) > 0 {
 			_, isMap = list[0].(map[string]any)
 		}
 		if text := d.show(value); isMap && d.embedding == 0 || len(text) > maxInline || strings.Contains(text, `\n`) {
@@ -167,21 +167,16 @@ func (d *differ) compareLists(at spot, before, after []any) {
 
 func (d *differ) compareElement(list spot, index int, before, after any) {
 	at := list.element(index, cmp.Or(keyOf(after), keyOf(before), strconv.Itoa(index)))
-	from, to := d.show(compact(before)), d.show(compact(after))
-	if whole := from + to; (before == nil || after == nil) && len(whole) <= maxInline && !strings.Contains(whole, `\n`) {
+	f := model.PlanField{From: written(compact(before)), To: written(compact(after))}
+	if before == nil && after == nil {
+		f.Note = "a null comes or goes"
+	}
+	if whole := f.From + f.To; (before == nil || after == nil) && len(whole) <= maxInline && !strings.Contains(whole, `\n`) {
 		at.label = list.label + "[]"
-		d.add(at, model.PlanField{From: from, To: cmp.Or(to, emptyElement(from))})
+		d.add(at, f)
 	} else {
 		d.compare(at, before, after)
 	}
-}
-
-// emptyElement stands for an element that would show as nothing.
-func emptyElement(other string) string {
-	if other == "" {
-		return `""`
-	}
-	return ""
 }
 
 // compact leaves out the attributes of a block that are not set.
@@ -239,6 +234,13 @@ func pair(before, after []any, removed, added []int) map[int]int {
 			if n := slices.IndexFunc(free, func(i int) bool { return likeness(before[i], after[j]) >= least }); n >= 0 {
 				partners[j], free = free[n], slices.Delete(free, n, n+1)
 			}
+		}
+	}
+	// Failing that, a nameless block continues the one in its place.
+	for _, j := range added {
+		_, done := partners[j]
+		if _, isBlock := after[j].(map[string]any); isBlock && !done && slices.Contains(free, j) && keyOf(before[j])+keyOf(after[j]) == "" {
+			partners[j] = j
 		}
 	}
 	return partners
@@ -337,9 +339,17 @@ func diffLines(before, after string) []string {
 	return lines
 }
 
-// show writes a value as JSON, and "" for one that is not set.
+// show is written, and "" for a value that is not set.
 func (d *differ) show(value any) string {
-	if value == nil || d.embedding == 0 && isEmpty(value) {
+	if d.embedding == 0 && isEmpty(value) {
+		return ""
+	}
+	return written(value)
+}
+
+// written is JSON in which a secret or unknown value has no quotes, and null is "".
+func written(value any) string {
+	if value == nil {
 		return ""
 	}
 	if text, ok := value.(string); ok && strings.HasPrefix(text, "«") && strings.Index(text, "»") == len(text)-len("»") {

@@ -92,5 +92,5 @@ func overlaps(a, b model.Path) bool {
 }
 
 func withoutIndexes(path model.Path) model.Path {
-	return slices.DeleteFunc(slices.Clone(path), func(step string) bool { return step != "" && strings.Trim(step, "0123456789") == "" })
+	return slices.DeleteFunc(slices.Clone(path), isIndex)
 }

@@ -34,21 +34,47 @@ func parseMask(raw string) mask {
 	return m
 }
 
-// or also covers what another mask does. As in Terraform, a value that is sensitive on one side of a change is
-// hidden on both. Elements past the first are left alone, since a set's positions differ between the sides.
-func (m mask) or(other mask) mask {
+func (m mask) part(key string) mask {
+	if m.all {
+		return m
+	}
+	return m.parts[key]
+}
+
+// union also covers what another mask does.
+func (m mask) union(other mask) mask { return m.merge(other, true) }
+
+// or is the mask of one side of a change. As in Terraform, what is sensitive on the other side is hidden on both.
+// Elements past the first are left alone, since a set's positions differ between the sides.
+func (m mask) or(other mask) mask { return m.merge(other, false) }
+
+func (m mask) merge(other mask, everyElement bool) mask {
 	if m.all || other.all || len(other.parts) == 0 {
 		return mask{all: m.all || other.all, parts: m.parts}
 	}
 	parts := map[string]mask{}
 	maps.Copy(parts, m.parts)
 	for key, part := range other.parts {
-		if index, err := strconv.Atoi(key); err != nil || index == 0 {
-			parts[key] = parts[key].or(part)
+		if everyElement || !isIndex(key) || key == "0" {
+			parts[key] = parts[key].merge(part, everyElement)
 		}
 	}
 	return mask{parts: parts}
 }
+
+// anyElement gathers what the elements of each list mask under its first.
+func (m mask) anyElement() mask {
+	gathered := mask{all: m.all, parts: map[string]mask{}}
+	for key, part := range m.parts {
+		if isIndex(key) {
+			key = "0"
+		}
+		gathered.parts[key] = gathered.parts[key].union(part.anyElement())
+	}
+	return gathered
+}
+
+func isIndex(step string) bool { return step != "" && strings.Trim(step, "0123456789") == "" }
 
 // withUnknowns puts UnknownText wherever the mask says that a value is known after apply.
 func withUnknowns(value any, unknown mask) any {

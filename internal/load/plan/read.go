@@ -91,7 +91,7 @@ func readText(input io.Reader) (string, error) {
 var (
 	planText = regexp.MustCompile(`(Terraform|OpenTofu) (will perform the following|used the selected providers)|` +
 		`Your infrastructure matches the configuration|Plan:.{0,40}\d+ to add, |Changes to Outputs:`)
-	planKey   = regexp.MustCompile(`"(planned_values|resource_changes)"\s*:`)
+	planKey   = regexp.MustCompile(`"(planned_values|resource_changes|provider_config|applyable)"\s*:`)
 	familyKey = regexp.MustCompile(`"(format_version|terraform_version|@module|encryption_version)"\s*:`)
 	// Terragrunt puts the unit's folder in brackets before each line that it passes on.
 	unitLabel = regexp.MustCompile(`\[([\w./-]+)\][^\[]*$`)
@@ -213,5 +213,6 @@ func parse(raw string) (*Document, error) {
 		return nil, fmt.Errorf("has no `format_version` that planreview knows (%s). Upgrade planreview, or write it again with `terraform show -json tfplan`",
 			tfjson.PlanFormatVersionConstraints)
 	}
+	d.Label = d.sections[annexKey].Get("label").Str
 	return d, d.index()
 }

@@ -1,0 +1,30 @@
+package planreview.rules.exposure["public-access_test"]
+
+import data.planreview.lib.planned_test as given
+import data.planreview.rules.exposure["public-access"] as rule
+
+test_a_switch_is_judged_by_its_new_value if {
+	count(rule.findings) == 1 with input as given.changed("aws_db_instance", "publicly_accessible", false, true)
+	count(rule.findings) == 0 with input as given.changed("aws_db_instance", "publicly_accessible", true, false)
+}
+
+test_all_users_are_the_public if {
+	count(rule.findings) == 1 with input as given.changed("google_storage_bucket_iam_binding", "members", [], ["allUsers"])
+}
+
+test_a_lifted_block_is_reported if {
+	lifted := given.changed("aws_s3_bucket_public_access_block", "block_public_acls", true, false)
+	count(rule.findings) == 1 with input as lifted
+}
+
+anyone := {"Principal": {"AWS": ["*"]}, "Action": "sqs:SendMessage"}
+
+test_any_principal_is_the_public if {
+	count(rule.findings) == 1 with input as given.allowing("aws_sqs_queue_policy", {}, anyone)
+}
+
+test_a_condition_or_an_old_grant_is_quiet if {
+	narrowed := object.union(anyone, {"Condition": {"ArnEquals": {"aws:SourceArn": "arn"}}})
+	count(rule.findings) == 0 with input as given.allowing("aws_sqs_queue_policy", {}, narrowed)
+	count(rule.findings) == 0 with input as given.allowing("aws_sqs_queue_policy", anyone, anyone)
+}

@@ -1,0 +1,34 @@
+# METADATA
+# description: Reads the AWS policy documents in a plan.
+package planreview.lib.iam
+
+policy_attributes := {"policy", "assume_role_policy", "inline_policy", "access_policies", "access_policy", "policy_document"}
+
+# changed returns the first changed field of each attribute that holds policies.
+changed(change) := {attribute: fields[0] |
+	some field in change.fields
+	attribute := split(field.attribute, ".")[0]
+	attribute in policy_attributes
+	fields := [other | some other in change.fields; split(other.attribute, ".")[0] == attribute]
+}
+
+# allowed returns the statements of one attribute that allow something without a condition.
+allowed(values, attribute) := {statement |
+	some written in as_list(values[attribute])
+	some statement in as_list(document(written).Statement)
+	statement.Effect == "Allow"
+	object.get(statement, "Condition", {}) == {}
+}
+
+document(written) := json.unmarshal(written) if {
+	is_string(written)
+	json.is_valid(written)
+} else := json.unmarshal(written.policy) if {
+	is_string(written.policy)
+	json.is_valid(written.policy)
+}
+
+# as_list reads a value that a policy may write with or without its list.
+as_list(value) := value if {
+	is_array(value)
+} else := [value]
