@@ -1,10 +1,44 @@
 package review
 
 import (
+	"errors"
 	"io"
 	"strings"
+	"testing"
+
+	"github.com/planreview/planreview/internal/render"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 func planOf(name, text string) PlanInput {
 	return PlanInput{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }}
+}
+
+func TestABadPlanEndsTheRunUnlessItMayBeSkipped(t *testing.T) {
+	gone := PlanInput{Name: "expired", Open: func() (io.ReadCloser, error) { return nil, errors.New("it is gone") }}
+	plans := []PlanInput{planOf("good", largePlan(3, 1)), planOf("state", `{"format_version": "1.0", "values": {}}`), gone}
+	_, err := Change(t.Context(), tree.Compare(tree.Memory(nil), tree.Memory(nil)), Options{Plans: plans})
+	if err == nil || !strings.HasPrefix(err.Error(), "state is a state") {
+		t.Errorf("the error is %v", err)
+	}
+
+	plans[1].SkipIfBad, plans[2].SkipIfBad = true, true
+	out := reviewFiles(t, nil, nil, Options{Plans: plans})
+	if len(out.Plans) != 1 || len(out.Skipped) != 2 || out.Skipped[1].Reason != "the plan cannot be read: it is gone" {
+		t.Errorf("got %d plans, skipping %+v", len(out.Plans), out.Skipped)
+	}
+}
+
+func TestAHugePlanKeepsItsDestroysInTheComment(t *testing.T) {
+	out := reviewFiles(t, nil, nil, Options{Plans: []PlanInput{planOf("plan.json", largePlan(20_000, 20_000))}})
+	comment := render.Markdown(out, render.Options{})
+	open, _, _ := strings.Cut(comment, "<details>")
+	switch {
+	case len(comment) > render.CommentBudget:
+		t.Errorf("the comment takes %d bytes", len(comment))
+	case strings.Count(comment, "**Destroy**") != 200 || !strings.Contains(open, "**Destroy**"):
+		t.Errorf("it lists %d of 200 destroys, and starts\n%s", strings.Count(comment, "**Destroy**"), open)
+	case !strings.Contains(open, "200 destroyed, 19800 updated") || !strings.Contains(open, "Left out to fit"):
+		t.Errorf("it starts\n%s", open)
+	}
 }

@@ -98,9 +98,32 @@ func (c *cleaner) object(value gjson.Result, m mask) map[string]any {
 		if (name == "value" || name == "Value") && inner.Type == gjson.String && !part.all {
 			name = value.Get("name").Str + value.Get("Name").Str + value.Get("key").Str
 		}
+		if isSecretData(name) && inner.IsObject() && !part.all && value.Get("kind").Str == "Secret" {
+			fields[name] = c.secretData(inner, name)
+			continue
+		}
 		fields[c.key(key.Str)] = c.value(inner, part, name)
 	}
 	return fields
+}
+
+func isSecretData(field string) bool { return field == "data" || field == "stringData" }
+
+// secretData masks the entries of a Kubernetes Secret in a manifest, which no provider marks as sensitive.
+func (c *cleaner) secretData(data gjson.Result, field string) map[string]any {
+	entries := map[string]any{}
+	for key, value := range data.All() {
+		entries[c.key(key.Str)] = c.secretEntry(field, key.Str, value.String())
+	}
+	return entries
+}
+
+func (c *cleaner) secretEntry(field, key, value string) string {
+	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && field == "data" {
+		value = string(decoded)
+	}
+	masked, _ := c.masker.Opaque(key, value)
+	return masked
 }
 
 func (c *cleaner) key(name string) string {
@@ -185,6 +208,15 @@ func (c *cleaner) cleanYAML(text string, n model.Node, name string) string {
 		}
 	}
 	for key, field := range n.Fields() {
+		if isSecretData(key) && n.Get("kind").Text() == "Secret" {
+			for entry, value := range field.Fields() {
+				for line := range strings.Lines(value.Text()) {
+					if line = strings.TrimSpace(line); len(line) >= minWord && !secret.HasMarker(line) {
+						text = strings.ReplaceAll(text, line, c.secretEntry(key, entry, line))
+					}
+				}
+			}
+		}
 		if key == "value" {
 			key = n.Get("name").Text()
 		}

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
 	"github.com/planreview/planreview/internal/model"
 )
 
@@ -268,92 +266,4 @@ func likeness(a, b any) float64 {
 		}
 	}
 	return float64(same) / float64(max(len(old), len(current)))
-}
-
-func (d *differ) compareTexts(at spot, before, after string) {
-	oldPlain, wasEncoded := fromBase64(before)
-	newPlain, isEncoded := fromBase64(after)
-	if (wasEncoded || before == "") && (isEncoded || after == "") && strings.Contains(oldPlain+newPlain, "\n") {
-		before, after = oldPlain, newPlain
-	}
-	old, wasDocument := embedded(before)
-	current, isDocument := embedded(after)
-	multiline := strings.Contains(before+after, "\n")
-	if (wasDocument || before == "") && (isDocument || after == "") && d.embedding < maxEmbedding {
-		told := len(d.fields)
-		d.embedding++
-		d.compare(at, old, current)
-		d.embedding--
-		if len(d.fields) > told {
-			return
-		}
-		// YAML can differ in its comments, or in digits that a float does not hold.
-		if _, isJSON := embeddedJSON(after); isJSON {
-			d.add(at, model.PlanField{Note: "only the formatting changes"})
-			return
-		}
-	}
-	if multiline {
-		d.add(at, model.PlanField{Lines: diffLines(before, after)})
-	} else {
-		d.add(at, model.PlanField{From: d.show(orNil(before)), To: d.show(orNil(after))})
-	}
-}
-
-func orNil(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
-}
-
-// diffLines returns the lines that change, each run after one line of context.
-func diffLines(before, after string) []string {
-	split := func(text string) []string {
-		if text == "" {
-			return nil
-		}
-		return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	}
-	old, current := split(before), split(after)
-	var lines []string
-	shown := 0
-	for _, hunk := range lcs.DiffLines(old, current) {
-		if hunk.Start > shown+1 && len(lines) > 0 {
-			lines = append(lines, " …")
-		}
-		if hunk.Start > shown {
-			lines = append(lines, " "+old[hunk.Start-1])
-		}
-		for _, line := range old[hunk.Start:hunk.End] {
-			lines = append(lines, "-"+line)
-		}
-		for _, line := range current[hunk.ReplStart:hunk.ReplEnd] {
-			lines = append(lines, "+"+line)
-		}
-		shown = hunk.End
-	}
-	if len(lines) == 0 {
-		return []string{" (only the final line break changes)"}
-	}
-	return lines
-}
-
-// show is written, and "" for a value that is not set.
-func (d *differ) show(value any) string {
-	if d.embedding == 0 && isEmpty(value) {
-		return ""
-	}
-	return written(value)
-}
-
-// written is JSON in which a secret or unknown value has no quotes, and null is "".
-func written(value any) string {
-	if value == nil {
-		return ""
-	}
-	if text, ok := value.(string); ok && strings.HasPrefix(text, "«") && strings.Index(text, "»") == len(text)-len("»") {
-		return text
-	}
-	return strings.ReplaceAll(encode(value), `"`+model.UnknownText+`"`, model.UnknownText)
 }

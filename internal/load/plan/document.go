@@ -65,6 +65,9 @@ func (d *Document) entries(section string) ([]*entry, error) {
 		if e.kind == "" {
 			e.kind = parseAddress(e.address).kind
 		}
+		if e.beforeMask+e.afterMask == "" {
+			e.beforeMask, e.afterMask = impliedMask(e.kind), impliedMask(e.kind)
+		}
 		entries = append(entries, e)
 	}
 	return entries, nil

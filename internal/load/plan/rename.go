@@ -97,6 +97,9 @@ func (l *loader) addMove(c *model.PlanChange, from, to []step, remaining map[str
 	}
 	if c.Rename == nil {
 		c.Rename = &model.Rename{At: l.site(current), From: old, To: current}
+		if unkeyed(from) == unkeyed(to) {
+			c.Rename.At = c.Rename.At.Field("for_each")
+		}
 	}
 	// A moved block belongs in the module that holds both addresses.
 	shared := 0

@@ -61,6 +61,7 @@ func (s *Sources) Infer(d *Document, hints ...string) []string {
 		func(dir string) float64 { return s.overlap(dir, wanted) },
 		func(dir string) float64 { return hinted(dir, hints) },
 		func(dir string) float64 { return hinted(dir, d.settings()) },
+		func(dir string) float64 { return s.touched(dir, d) },
 	} {
 		if closer := best(dirs, evidence); len(closer) > 0 {
 			dirs = closer
@@ -143,6 +144,15 @@ func (s *Sources) overlap(dir string, wanted map[string]bool) float64 {
 		}
 	}
 	return float64(shared) / float64(max(all, 1))
+}
+
+// touched is 1 for a folder that the change edits, if the plan changes anything too.
+func (s *Sources) touched(dir string, d *Document) float64 {
+	if slices.ContainsFunc(s.changed, func(name string) bool { return path.Dir(name) == dir }) &&
+		slices.ContainsFunc(d.changes, func(e *entry) bool { return !e.idle() }) {
+		return 1
+	}
+	return 0
 }
 
 // hinted scores a folder by the words of its path that a hint has too. Its own name counts most.
