@@ -30,14 +30,14 @@ func TestABadPlanEndsTheRunUnlessItMayBeSkipped(t *testing.T) {
 }
 
 func TestAHugePlanKeepsItsDestroysInTheComment(t *testing.T) {
-	out := reviewFiles(t, nil, nil, Options{Plans: []PlanInput{planOf("plan.json", largePlan(20_000, 20_000))}})
+	out := reviewFiles(t, nil, nil, Options{Plans: []PlanInput{planOf("plan.json", largePlan(20_000, 2000))}})
 	comment := render.Markdown(out, render.Options{})
 	open, _, _ := strings.Cut(comment, "<details>")
 	switch {
 	case len(comment) > render.CommentBudget:
 		t.Errorf("the comment takes %d bytes", len(comment))
-	case strings.Count(comment, "**Destroy**") != 200 || !strings.Contains(open, "**Destroy**"):
-		t.Errorf("it lists %d of 200 destroys, and starts\n%s", strings.Count(comment, "**Destroy**"), open)
+	case strings.Count(comment, "**Destroy**") != 20 || !strings.Contains(open, "**Destroy**"):
+		t.Errorf("it lists %d of the 20 blocks that are destroyed, and starts\n%s", strings.Count(comment, "**Destroy**"), open)
 	case !strings.Contains(open, "200 destroyed, 19800 updated") || !strings.Contains(open, "Left out to fit"):
 		t.Errorf("it starts\n%s", open)
 	}

@@ -230,7 +230,8 @@ func pair(before, after []any, removed, added []int) map[int]int {
 				continue
 			}
 			if n := slices.IndexFunc(free, func(i int) bool { return likeness(before[i], after[j]) >= least }); n >= 0 {
-				partners[j], free = free[n], slices.Delete(free, n, n+1)
+				partners[j] = free[n]
+				free = slices.Delete(free, n, n+1)
 			}
 		}
 	}
