@@ -12,3 +12,8 @@ rules:
       level: ignore
     line-length:
       max-line-length: 130
+  performance:
+    # A test's helper may set the input too.
+    with-outside-test-context:
+      ignore:
+        files: ["*_test.rego"]

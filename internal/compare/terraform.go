@@ -2,6 +2,8 @@ package compare
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/planreview/planreview/internal/model"
 )
@@ -13,9 +15,13 @@ func moduleChanges(p *Pair) model.ModuleChanges {
 		return changes
 	}
 	before, after := p.Before.Terraform, p.After.Terraform
+	for i, hop := range after.BrokenHops {
+		after.BrokenHops[i].Agreed = slices.Contains(before.SoundHops, hop.ID())
+	}
 	if before.Interface == nil || after.Interface == nil || after.Role == model.ExampleModule {
 		return changes
 	}
+	skipRemoteModules(before, p.After)
 	changes.Addresses = addressChanges(before, after)
 	changes.RemovedOutputs = removedOutputs(before.Interface.Outputs, after.Interface.Outputs)
 
@@ -111,4 +117,26 @@ func removedOutputs(before, after []model.Output) []model.RemovedOutput {
 		removed = append(removed, r)
 	}
 	return removed
+}
+
+// skipRemoteModules lists the modules whose code changes where planreview cannot read it.
+func skipRemoteModules(before *model.Module, after *model.Target) {
+	var changed []string
+	for _, b := range after.Terraform.Blocks {
+		i := slices.IndexFunc(before.Blocks, func(old model.StateBlock) bool { return old.Address == b.Address })
+		if b.Remote && (i < 0 || !sameRelease(before.Blocks[i], b)) {
+			changed = append(changed, "`"+b.Address+"`")
+		}
+	}
+	if more := len(changed) - maxConsequences; more > 0 {
+		changed = append(changed[:maxConsequences], strconv.Itoa(more)+" more")
+	}
+	if len(changed) > 0 {
+		after.Skip("the new remote code behind %s", strings.Join(changed, ", "))
+	}
+}
+
+func sameRelease(a, b model.StateBlock) bool {
+	old, now := a.Arguments(), b.Arguments()
+	return old["source"] == now["source"] && old["version"] == now["version"]
 }

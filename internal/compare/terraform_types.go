@@ -25,11 +25,9 @@ func narrowedVariable(old, v *model.Variable, i *model.Interface) (model.Narrowe
 		found = append(found, narrowing{reason: "no longer accepts `null`"})
 	}
 	if len(found) == 0 {
-		var rejected string
-		if rejected, at = newlyRejected(old, v, i); rejected == "" {
+		if found, at = newlyRejected(old, v, i); len(found) == 0 {
 			return model.NarrowedVariable{}, false
 		}
-		found = []narrowing{{reason: rejected}}
 	}
 	first := found[max(0, slices.IndexFunc(found, func(n narrowing) bool { return !n.loose }))]
 	narrowed := model.NarrowedVariable{Declaration: declaration(i, v), Reason: first.reason, Loose: first.loose}
@@ -90,20 +88,26 @@ func objectNarrowings(path string, old, next cty.Type) []narrowing {
 }
 
 // newlyRejected looks for a value that the old validations accepted and the new ones reject. Only such a witness is proof.
-func newlyRejected(old, v *model.Variable, i *model.Interface) (string, model.Site) {
-	if old.Validate == nil || v.Validate == nil {
-		return "", model.Site{}
+func newlyRejected(old, v *model.Variable, i *model.Interface) ([]narrowing, model.Site) {
+	if !v.Validated {
+		return nil, model.Site{}
 	}
 	for _, sample := range slices.Concat([]cty.Value{old.Default}, old.Samples(), v.Samples()) {
-		if was, _ := old.Validate(sample); was != model.StatusFound || sample.IsNull() {
+		now, condition := v.Validate(sample)
+		if now != model.StatusAbsent || sample.IsNull() {
 			continue
 		}
-		if now, condition := v.Validate(sample); now == model.StatusAbsent {
-			if text := showValue(v, v.Name, sample, i); text != "" {
-				return "has a validation that now rejects `" + text + "`", condition
-			}
-			return "has a validation that rejects values it accepted before", condition
+		if was, _ := old.Validate(sample); was != model.StatusFound {
+			continue
 		}
+		// A first validation usually spells out what the provider would have rejected anyway.
+		found := narrowing{"has a validation that rejects values it accepted before", !old.Validated && !sample.RawEquals(old.Default)}
+		if sample.IsWhollyKnown() {
+			if text := showValue(v, v.Name, sample, i); text != "" {
+				found.reason = "has a validation that now rejects `" + text + "`"
+			}
+		}
+		return []narrowing{found}, condition
 	}
-	return "", model.Site{}
+	return nil, model.Site{}
 }

@@ -19,6 +19,8 @@ type moduleGraph struct {
 	callers, terragrunt map[string][]string
 	// mentions maps the name of a file to the folders that mention it.
 	mentions map[string][]string
+	// runsJobs is set when any folder has a nomad_job.
+	runsJobs bool
 }
 
 type moduleFolder struct {
@@ -53,6 +55,7 @@ func scanModules(env load.Env) *moduleGraph {
 		}
 		s := load.Cached(env.Cache, text, func() scanned { return scan(text) })
 		folder := g.folders[dir]
+		g.runsJobs = g.runsJobs || s.runsJobs
 		folder.backend, folder.provider = folder.backend || s.backend, folder.provider || s.provider
 		folder.computesPaths = folder.computesPaths || s.computesPaths
 		for _, source := range s.sources {
@@ -90,10 +93,11 @@ func (g *moduleGraph) addTerragrunt(env load.Env, file string, text []byte) {
 type scanned struct {
 	moduleFolder
 	sources, fileNames []string
+	runsJobs           bool
 }
 
 func scan(text []byte) scanned {
-	var s scanned
+	s := scanned{runsJobs: bytes.Contains(text, []byte(`"nomad_job"`))}
 	commented, pathFollows := false, false
 	for line := range bytes.Lines(text) {
 		line = bytes.TrimSpace(line)

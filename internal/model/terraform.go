@@ -22,13 +22,19 @@ const (
 
 // Module is what the source of a Terraform target says.
 type Module struct {
-	Role        ModuleRole   `json:"role"`
-	BrokenCalls []BrokenCall `json:"broken_calls"`
+	Role        ModuleRole     `json:"role"`
+	BrokenCalls []BrokenCall   `json:"broken_calls"`
+	BrokenHops  []CloudHop     `json:"broken_hops"`
+	UserData    []UserDataLeak `json:"user_data"`
 
 	// Interface is nil when a file could not be read. Rules see only how it and the blocks change.
 	Interface *Interface   `json:"-"`
 	Blocks    []StateBlock `json:"-"`
 	Moves     []Move       `json:"-"`
+	// SoundHops holds the IDs of the hops that agree.
+	SoundHops []string      `json:"-"`
+	Traffic   []NodeTraffic `json:"-"`
+	HostPorts []HostPort    `json:"-"`
 }
 
 // CallProblem is a way in which a caller and a module disagree.
@@ -82,6 +88,8 @@ type Variable struct {
 	Type      cty.Type
 	Optionals *typeexpr.Defaults
 	Default   cty.Value
+	// Validated is set when it has a validation block.
+	Validated bool
 	// Samples are values that its validations mention, and their neighbours.
 	Samples func() []cty.Value
 	// Validate returns StatusAbsent with the condition that rejects a value, and StatusFound when all accept it.
@@ -126,6 +134,8 @@ type StateBlock struct {
 	At Site
 	// Address has no instance keys, and Type is a module's source.
 	Address, Type string
+	// Remote is set for a module from a registry or another repository.
+	Remote bool
 	// Repeat is count, for_each or "".
 	Repeat   string
 	RepeatAt Site
@@ -153,6 +163,7 @@ type ModuleChanges struct {
 	Defaults          []DefaultChange    `json:"defaults"`
 	RemovedOutputs    []RemovedOutput    `json:"removed_outputs"`
 	Addresses         []AddressChange    `json:"addresses"`
+	Crossings         []Crossing         `json:"crossings"`
 }
 
 // Declaration is a variable as one side has it.

@@ -84,6 +84,10 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 		return nil, err
 	}
 	pairs = append(pairs, partners...)
+	if partners, err = r.crossTools(ctx, pairs); err != nil {
+		return nil, err
+	}
+	pairs = append(pairs, partners...)
 	inherited, err := r.loadInherited(ctx, pairs)
 	if err != nil {
 		return nil, err

@@ -13,11 +13,9 @@ import data.planreview.lib.text
 
 changes := input.changes.terraform.addresses
 
-findings := {object.union(finding, {"snippet": concat("\n\n", [moved(c) | some c in array.slice(changes, 0, 20)])}) |
-	some finding in modules.grouped(
-		[item(change) | some change in changes],
-		"%d addresses change without `moved` blocks",
-	)
+findings contains object.union(finding, {"snippet": snippet}) if {
+	some finding in modules.grouped([item(change) | some change in changes], "%d addresses change without `moved` blocks")
+	snippet := concat("\n\n", [moved(change) | some change in array.slice(changes, 0, 20)])
 }
 
 item(change) := {
@@ -26,16 +24,16 @@ item(change) := {
 	"severity": "warning",
 	"title": sprintf("%s changes its address without a `moved` block", [text.code(change.from)]),
 	"detail": sprintf("Terraform destroys %s and creates %s.", [
-		text.code(address(change, "from", change.repeat_before)),
-		text.code(address(change, "to", change.repeat_after)),
+		text.code(keyed(change, "from", change.repeat_before)),
+		text.code(keyed(change, "to", change.repeat_after)),
 	]),
 }
 
 moved(change) := sprintf("moved {\n  from = %s\n  to   = %s\n}", [
-	address(change, "from", change.repeat_before),
-	address(change, "to", change.repeat_after),
+	keyed(change, "from", change.repeat_before),
+	keyed(change, "to", change.repeat_after),
 ])
 
-address(change, side, repeat) := change[side] if {
+keyed(change, side, repeat) := change[side] if {
 	change.repeat_before == change.repeat_after
 } else := concat("", [change[side], {"": "", "count": "[0]", "for_each": `["KEY"]`}[repeat]])

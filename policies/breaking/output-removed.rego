@@ -25,6 +25,6 @@ item(output) := {
 	"detail": sprintf("%s that read %s fail.", [readers, text.code(output.before.name)]),
 }
 
-readers := "Callers" if modules.published
+default readers := "Scripts and other roots"
 
-else := "Scripts and other roots"
+readers := "Callers" if modules.published

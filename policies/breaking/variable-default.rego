@@ -11,13 +11,13 @@ package planreview.rules.breaking["variable-default"]
 import data.planreview.lib.modules
 import data.planreview.lib.text
 
-findings := {object.union(finding, advice) |
+findings contains object.union(finding, advice) if {
 	some finding in modules.grouped([item(change) | some change in input.changes.terraform.defaults], "%d defaults change")
 }
 
-advice := {} if modules.published
+default advice := {"fix": "Check that this is meant for every environment that does not set it."}
 
-else := {"fix": "Check that this is meant for every environment that does not set it."}
+advice := {} if modules.published
 
 item(change) := {
 	"at": change.at,

@@ -78,11 +78,15 @@ instead(removed) := sprintf(" until they use %s", [text.code(removed.after.name)
 
 else := ""
 
-destroys(removed) := sprintf("The next apply can destroy the instances that it added to %s.", [modules.few([regex.replace(address, `^(module\.[^.]+\.)+([^.]+\.[^.]+)$`, "$2") | some address in removed.repeats])]) if {
+destroys(removed) := sprintf("The next apply can destroy the instances that it added to %s.", [repeats(removed)]) if {
 	not modules.published
 	count(removed.repeats) > 0
 	not carried_over(removed)
 } else := ""
+
+repeats(removed) := modules.few([regex.replace(address, `^(module\.[^.]+\.)+([^.]+\.[^.]+)$`, "$2") |
+	some address in removed.repeats
+])
 
 carried_over(removed) if {
 	removed.after != null

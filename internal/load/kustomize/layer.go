@@ -37,7 +37,7 @@ type overlay struct {
 	patches []patch
 	charts  []*model.Object
 	// misfit is the entry of the patch that failed the build, and dropped holds those of earlier attempts.
-	misfit *yaml.Node
+	misfit  *yaml.Node
 	dropped map[*yaml.Node]bool
 	// err is a failure that must stop the whole run.
 	err error

@@ -22,7 +22,7 @@ func TaskDefinition(o *model.Object, secrets *secret.Masker) *model.Workload {
 	}
 	w := &model.Workload{Subject: o.Subject(), Platform: model.ECS, HostNetwork: o.Get("network_mode").Text() == "host"}
 	for _, definition := range o.Get("container_definitions").Items() {
-		if field(definition, "name").Exists() {
+		if Field(definition, "name").Exists() {
 			w.Containers = append(w.Containers, container(o, definition, secrets))
 		}
 	}
@@ -32,8 +32,8 @@ func TaskDefinition(o *model.Object, secrets *secret.Masker) *model.Workload {
 	return w
 }
 
-// field ignores case, as the provider does when it reads a container definition.
-func field(n model.Node, name string) model.Node {
+// Field reads a container definition as the provider does, whatever the case of its keys.
+func Field(n model.Node, name string) model.Node {
 	fields, _ := n.Value.(map[string]any)
 	for key := range fields {
 		if _, exact := fields[name]; !exact && strings.EqualFold(key, name) {
@@ -44,17 +44,17 @@ func field(n model.Node, name string) model.Node {
 }
 
 func container(task *model.Object, n model.Node, secrets *secret.Masker) model.Container {
-	image := field(n, "image")
+	image := Field(n, "image")
 	c := model.Container{
-		At: n.At, Name: field(n, "name").Text(), Role: model.Main, Image: model.NewImage(image.At, image.Text()),
-		HasMemoryLimit: field(n, "memory").Exists() || task.Get("memory").Exists(),
+		At: n.At, Name: Field(n, "name").Text(), Role: model.Main, Image: model.NewImage(image.At, image.Text()),
+		HasMemoryLimit: Field(n, "memory").Exists() || task.Get("memory").Exists(),
 	}
-	if field(n, "essential").Text() == "false" {
+	if Field(n, "essential").Text() == "false" {
 		c.Role = model.Sidecar
 	}
-	c.Args = Arguments(slices.Concat(field(n, "entryPoint").Items(), field(n, "command").Items()), secrets)
-	for _, entry := range field(n, "environment").Items() {
-		name, value := field(entry, "name").Text(), field(entry, "value")
+	c.Args = Arguments(slices.Concat(Field(n, "entryPoint").Items(), Field(n, "command").Items()), secrets)
+	for _, entry := range Field(n, "environment").Items() {
+		name, value := Field(entry, "name").Text(), Field(entry, "value")
 		text, leak := secrets.Named(name, value.Text())
 		value.Replace(text)
 		c.Env = append(c.Env, model.EnvVar{Name: name, Value: model.NewValue(value.At, text, leak)})
@@ -62,20 +62,20 @@ func container(task *model.Object, n model.Node, secrets *secret.Masker) model.C
 	Trace(&c)
 	c.Listens = model.ListenPorts(c.Args, c.Env)
 	for _, mapping := range PortMappings(n) {
-		port := Port(field(mapping, "containerPort"))
-		port.Name, port.Protocol = field(mapping, "name").Text(), strings.ToUpper(cmp.Or(field(mapping, "protocol").Text(), "tcp"))
+		port := Port(Field(mapping, "containerPort"))
+		port.Name, port.Protocol = Field(mapping, "name").Text(), strings.ToUpper(cmp.Or(Field(mapping, "protocol").Text(), "tcp"))
 		c.Ports = append(c.Ports, port)
 	}
-	if privileged := field(n, "privileged"); privileged.True() {
+	if privileged := Field(n, "privileged"); privileged.True() {
 		c.Privileges = append(c.Privileges, model.Privilege{At: privileged.At, Name: "privileged"})
 	}
-	for _, added := range field(n, "linuxParameters").Each("capabilities", "add", "*") {
+	for _, added := range Field(n, "linuxParameters").Each("capabilities", "add", "*") {
 		c.Privileges = append(c.Privileges, model.Privilege{At: added.At, Name: added.Text()})
 	}
 	for _, volume := range Blocks(task.Root(), "volume") {
 		hostPath := volume.Get("host_path")
-		if hostPath.Text() != "" && slices.ContainsFunc(field(n, "mountPoints").Items(), func(mount model.Node) bool {
-			return field(mount, "sourceVolume").Text() == volume.Get("name").Text()
+		if hostPath.Text() != "" && slices.ContainsFunc(Field(n, "mountPoints").Items(), func(mount model.Node) bool {
+			return Field(mount, "sourceVolume").Text() == volume.Get("name").Text()
 		}) {
 			c.HostMounts = append(c.HostMounts, model.NewValue(hostPath.At, hostPath.Text(), nil))
 		}
@@ -85,10 +85,10 @@ func container(task *model.Object, n model.Node, secrets *secret.Masker) model.C
 
 // PortMappings returns a container definition's mappings. An unknown list is one unknown mapping.
 func PortMappings(definition model.Node) []model.Node {
-	if _, open := definition.Get(model.UnknownText).Value.(string); open && !field(definition, "portMappings").Exists() {
+	if _, open := definition.Get(model.UnknownText).Value.(string); open && !Field(definition, "portMappings").Exists() {
 		return []model.Node{definition.Get(model.UnknownText)}
 	}
-	return Blocks(definition, lastStep(field(definition, "portMappings")))
+	return Blocks(definition, lastStep(Field(definition, "portMappings")))
 }
 
 func lastStep(n model.Node) string { return n.At.Path[len(n.At.Path)-1] }

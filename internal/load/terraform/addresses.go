@@ -3,6 +3,7 @@ package terraform
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -44,6 +45,7 @@ func stateBlock(node *module.Node, b *module.Block) model.StateBlock {
 		s.Type = child.Dir
 	} else if b.Kind == module.Call {
 		s.Type, _, _ = strings.Cut(b.Text("source"), "?")
+		s.Remote = !module.IsLocalSource(s.Type)
 	}
 	for _, name := range []string{"count", "for_each"} {
 		if b.Expr(name) != nil {
@@ -78,4 +80,14 @@ func addressIn(node *module.Node, block *hclsyntax.Block, name string) string {
 		return ""
 	}
 	return node.Prefix + strings.Join(module.Names(traversal), ".")
+}
+
+// firstAddress follows moved blocks backwards, so that a finding on a resource outlasts its renaming.
+func (l *loader) firstAddress(address string) string {
+	for _, m := range slices.Backward(l.facts.Moves) {
+		if rest, ok := strings.CutPrefix(address+".", m.To+"."); ok && m.From != "" {
+			address = strings.TrimSuffix(m.From+"."+rest, ".")
+		}
+	}
+	return address
 }

@@ -1,25 +1,28 @@
 package terraform
 
 import (
+	"context"
 	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
+	"github.com/planreview/planreview/internal/load/terraform/eval"
 	"github.com/planreview/planreview/internal/load/terraform/module"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/secret"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // describeInterface lists what callers outside the repository depend on.
-func (l *loader) describeInterface() {
+func (l *loader) describeInterface(ctx context.Context) {
 	if !l.top.Complete() {
 		return
 	}
-	scripts, users := sync.OnceValue(l.Scripts), sync.OnceValue(l.users)
 	i := &model.Interface{
-		Setters: func(name string) []model.Setter { return l.setters(name, scripts()) },
-		Uses:    func(name string) model.Uses { return users().of(l.top, name) },
+		Setters: func(name string) []model.Setter { return l.setters(name, l.Scripts()) },
+		Uses:    func(name string) model.Uses { return l.users().of(l.top, "var."+name) },
 		UnsetIn: l.unsetIn,
 		Mask:    l.env.Secrets.Named,
 	}
@@ -30,6 +33,13 @@ func (l *loader) describeInterface() {
 			Sensitive: b.True("sensitive") || b.True("ephemeral") || secret.SensitiveName(b.Name), Default: b.Constant("default"),
 		}
 		v.Type, v.Optionals = b.Constraint()
+		v.Validated = len(b.Body.Blocks) > 0
+		v.Samples = func() []cty.Value { return eval.Samples(ctx, l.env, l.top, b) }
+		validate := sync.OnceValue(func() func(cty.Value) (model.Status, source.Range) { return eval.Validator(ctx, l.env, l.top, b) })
+		v.Validate = func(value cty.Value) (model.Status, model.Site) {
+			status, condition := validate()(value)
+			return status, model.Anchor(b.Address, condition)
+		}
 		i.Variables = append(i.Variables, v)
 	}
 	for _, b := range l.top.All(module.Output) {
@@ -48,7 +58,7 @@ type use struct {
 // users maps the full address of a variable, local or output to the blocks that refer to it.
 type users map[string][]use
 
-func (l *loader) users() users {
+func (l *loader) findUsers() users {
 	u := users{}
 	for _, node := range l.tree.Nodes {
 		for _, b := range node.Blocks {
@@ -73,10 +83,10 @@ func (l *loader) users() users {
 	return u
 }
 
-// of follows a variable through locals, module arguments and outputs to the blocks where it ends up.
-func (u users) of(top *module.Node, name string) model.Uses {
+// of follows a value through locals, module arguments and outputs to the blocks where it ends up.
+func (u users) of(top *module.Node, address string) model.Uses {
 	var uses model.Uses
-	queue, seen := []string{top.Prefix + "var." + name}, map[string]bool{}
+	queue, seen := []string{address}, map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		if seen[queue[0]] {
 			continue

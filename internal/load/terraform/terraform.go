@@ -4,6 +4,7 @@ package terraform
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/terraform/module"
@@ -28,13 +29,14 @@ type loader struct {
 	tree   *module.Tree
 	top    *module.Node
 	values []*module.File
+	users  func() users
 }
 
 // Load fills in a target. It fails only when ctx ends.
 func Load(ctx context.Context, env load.Env, target *model.Target, around Surroundings) error {
 	target.Terraform = &model.Module{Role: around.Role}
 	l := &loader{Surroundings: around, env: env, target: target, facts: target.Terraform, tree: module.Load(env, target.Path)}
-	l.top = l.tree.Nodes[0]
+	l.top, l.users = l.tree.Nodes[0], sync.OnceValue(l.findUsers)
 	for _, reason := range l.tree.Unfollowed {
 		target.Skip("%s", reason)
 	}
@@ -44,8 +46,9 @@ func Load(ctx context.Context, env load.Env, target *model.Target, around Surrou
 		}
 	}
 	l.readValues()
-	l.describeInterface()
+	l.describeInterface(ctx)
 	l.describeAddresses()
+	l.evaluate(ctx)
 	slices.Sort(target.Files)
 	target.Files = slices.Compact(target.Files)
 	return ctx.Err()

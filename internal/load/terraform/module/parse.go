@@ -154,3 +154,6 @@ func Lines(r hcl.Range) source.Range {
 	}
 	return lines
 }
+
+// Mentions reports whether a word occurs anywhere in the file, which is far cheaper than a walk of its syntax.
+func (f *File) Mentions(word string) bool { return bytes.Contains(f.Text, []byte(word)) }

@@ -1,0 +1,66 @@
+package terraform
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/load/terraform/eval"
+	"github.com/planreview/planreview/internal/load/terraform/module"
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
+)
+
+// userDataArguments returns the arguments of a block that a virtual machine's metadata service hands out.
+func userDataArguments(b *module.Block) []string {
+	names := []string{"user_data", "user_data_base64", "custom_data", "metadata_startup_script"}
+	if strings.HasPrefix(b.Type, "google_compute_") {
+		names = append(names, "metadata")
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return b.Expr(name) == nil })
+}
+
+func (e *evaluation) readUserData(r *eval.Resource) {
+	for _, argument := range userDataArguments(r.Block) {
+		scripts := []*eval.Value{r.Get(argument)}
+		if keys, _ := scripts[0].Keys(); argument == "metadata" {
+			for _, key := range keys {
+				scripts = append(scripts, scripts[0].Get(key))
+			}
+			scripts = scripts[1:]
+		}
+		for _, script := range scripts {
+			for _, variant := range e.Variants(script.Unwrapped()) {
+				e.readScript(r, variant.Rendered())
+			}
+		}
+	}
+}
+
+func (e *evaluation) readScript(r *eval.Resource, script load.Rendered) {
+	owner := e.newObject(r, r.Body("name"))
+	add := func(leak *model.Leak, lines ...source.Range) {
+		id := owner.Identity() + "/user-data/" + leak.Source + leak.Name
+		if !slices.ContainsFunc(e.facts.UserData, func(u model.UserDataLeak) bool { return u.At.Object.ID == id }) {
+			e.facts.UserData = append(e.facts.UserData, model.UserDataLeak{At: model.Anchor(id, lines...), Owner: owner.Subject(), Leak: *leak, Variant: script.Variant})
+		}
+	}
+	for _, p := range script.Pieces {
+		if p.Secret != "" {
+			add(tracedLeak(p.Secret, p.SecretAt, p.Guessed), append([]source.Range{p.Template}, p.Origins...)...)
+			continue
+		}
+		if _, leak := e.env.Secrets.Text(p.Text); leak == nil || !leak.Certain {
+			continue
+		}
+		for i, line := range strings.Split(p.Text, "\n") {
+			at := p.Template
+			if !p.Substituted {
+				at.Line += i
+			}
+			if _, leak := e.env.Secrets.Text(line); leak != nil && leak.Certain {
+				add(leak, append([]source.Range{at}, p.Origins...)...)
+			}
+		}
+	}
+}
