@@ -37,6 +37,7 @@ func New(env load.Env) *Index {
 	x.finders = []finder{
 		x.kubernetes,
 		x.terraform,
+		nomadFinder{x},
 	}
 	x.yamlFiles = sync.OnceValue(func() []string {
 		files := env.Tree.Find(".", func(name string) bool { return isYAML(name) && !Ignored(name) })

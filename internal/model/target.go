@@ -39,6 +39,7 @@ type Facts struct {
 	Kustomize   []KustomizeEntry `json:"kustomize"`
 	Openings    []Opening        `json:"openings"`
 	Sources     []Source         `json:"sources"`
+	NomadGroups []*NomadGroup    `json:"nomad_groups"`
 	// Terraform is null for any other kind of target.
 	Terraform *Module `json:"terraform"`
 	// Plan is null for any target but a plan.

@@ -41,6 +41,8 @@ type Container struct {
 	// Args is the whole argv: the command, then its arguments.
 	Args []Value  `json:"args"`
 	Env  []EnvVar `json:"env"`
+	// Settings are the keys, joined with dots, of the configuration files that a Nomad task writes for itself.
+	Settings []EnvVar `json:"settings"`
 	// Ports are the declared ports, and Listens those that flags and variables tell the process to open.
 	Ports   []Port  `json:"ports"`
 	Listens []Port  `json:"listens"`

@@ -29,6 +29,7 @@ var loaders = map[model.TargetKind]func(ctx context.Context, s *side, target *mo
 	model.Chart:         loadKubernetes,
 	model.Manifests:     loadKubernetes,
 	model.TerraformRoot: loadTerraform,
+	model.NomadJob:      loadNomad,
 }
 
 // side is the base or the head, with what has been loaded of it.

@@ -11,6 +11,9 @@ of(tool, title) := {finding |
 		"title": title,
 		"detail": fault.cause,
 		"fix": fault.fix,
-		"related": [{"at": at, "message": "This has the same fault.", "context": true} | some at in fault.related],
+		"related": array.concat(
+			[{"at": at, "message": "This has the same fault.", "context": true} | some at in fault.related],
+			[{"at": at, "message": "It conflicts with this."} | some at in fault.causes],
+		),
 	}
 }

@@ -44,3 +44,5 @@ entry(field, fields) := {"kustomize": [object.union(
 )]}
 
 severities(findings) := [object.get(finding, "severity", "default") | some finding in findings]
+
+group(fields) := {"nomad_groups": [object.union_n([subject("Job", "web"), {"variant": "", "ports": []}, fields])]}

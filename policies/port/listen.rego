@@ -26,3 +26,22 @@ findings contains ports.finding(link, {
 	link.hop == "listen"
 	ports.evident(link)
 }
+
+findings contains {
+	"at": stray.listens.at,
+	"title": sprintf("%s listens on another port than its traffic goes to", [text.code(stray.task)]),
+	"detail": text.sentences([
+		sprintf("%s opens %s ✗ port %s leads to %s.", [
+			text.code(stray.listens.name),
+			ports.wanted(stray.listens),
+			text.code(stray.declared.label),
+			text.choose(stray.inside.number == 0, "a dynamic port", ports.wanted(stray.inside)),
+		]),
+		text.variant(group),
+	]),
+	"fix": sprintf("Listen on `${NOMAD_PORT_%s}`, or change the `port` block to match.", [stray.declared.label]),
+	"related": [{"at": stray.inside.at, "message": "The traffic goes here."}],
+} if {
+	some group in input.nomad_groups
+	some stray in group.strays
+}

@@ -94,7 +94,7 @@ func nativeExpression(expr hcl.Expression, form stringForm) hclsyntax.Expression
 	if form == asExpression {
 		parse, lex = hclsyntax.ParseExpression, hclsyntax.LexExpression
 	}
-	if text := []byte(value.AsString()); !tooComplex(text, lex) {
+	if text := []byte(value.AsString()); !TooComplex(text, lex) {
 		if parsed, diagnostics := parse(text, at.Filename, at.Start); !diagnostics.HasErrors() {
 			return parsed
 		}

@@ -57,7 +57,7 @@ func ParseFile(env load.Env, name string) (*File, error) {
 }
 
 func parse(name string, text []byte) *File {
-	if tooComplex(text, hclsyntax.LexConfig) {
+	if TooComplex(text, hclsyntax.LexConfig) {
 		return nil
 	}
 	f := &File{Name: name, Text: text}
@@ -80,7 +80,7 @@ func ParseTemplate(cache *load.Cache, name string, text []byte) (hclsyntax.Expre
 		syntax *Problem
 	}
 	t := load.Cached(cache, append([]byte(name+"\x00"), text...), func() template {
-		if tooComplex(text, hclsyntax.LexTemplate) {
+		if TooComplex(text, hclsyntax.LexTemplate) {
 			return template{}
 		}
 		expr, diagnostics := hclsyntax.ParseTemplate(text, name, hcl.InitialPos)
@@ -111,7 +111,8 @@ func syntaxProblem(name string, diagnostics hcl.Diagnostics) *Problem {
 	return nil
 }
 
-func tooComplex(text []byte, lex func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)) bool {
+// TooComplex reports whether a text is too large, or nests too deeply, to hand to HCL.
+func TooComplex(text []byte, lex func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)) bool {
 	if len(text) > maxSourceSize {
 		return true
 	}

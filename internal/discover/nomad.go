@@ -1,0 +1,69 @@
+package discover
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/load/nomad"
+	"github.com/planreview/planreview/internal/model"
+)
+
+// nomadFinder finds jobspecs by their content, since they go by many names.
+type nomadFinder struct{ *Index }
+
+// notJobs are the endings of files that are not worth reading to find out.
+var notJobs = strings.Fields(".yaml .yml .json .tf .tofu .tfvars .md .mdx .rst .html .css .js .jsx .ts .tsx .go .py .rb .rs .java .c .h .sh " +
+	".sql .lock .sum .png .jpg .jpeg .gif .svg .ico .pdf .zip .gz .tgz .woff .woff2")
+
+func mayBeJob(name string) bool { return !slices.Contains(notJobs, path.Ext(name)) && !Ignored(name) }
+
+func (n nomadFinder) reach(files []string) []model.TargetRef {
+	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !mayBeJob(name) })
+	n.env.Tree.Prefetch(files)
+	var refs []model.TargetRef
+	for _, name := range files {
+		if ref := (model.TargetRef{Path: name, Kind: model.NomadJob}); n.has(ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+func (n nomadFinder) has(ref model.TargetRef) bool {
+	if ref.Kind != model.NomadJob || !mayBeJob(ref.Path) {
+		return false
+	}
+	text, err := n.env.Tree.Text(ref.Path)
+	if err != nil {
+		// It has to be listed as not reviewed.
+		return strings.Contains(path.Base(ref.Path), ".nomad") && n.env.Tree.IsFile(ref.Path)
+	}
+	return nomad.LooksLikeJob(text) && !n.terraformSubmits(ref.Path)
+}
+
+// terraformSubmits reports whether a Terraform module names a job's file, which makes the job part of its root.
+func (n nomadFinder) terraformSubmits(job string) bool {
+	dirs := ancestors(job)
+	for _, root := range n.terraform.reach([]string{job}) {
+		dirs = append(dirs, root.Path)
+	}
+	for _, dir := range dirs {
+		files := slices.DeleteFunc(n.env.Tree.List(dir), func(name string) bool { return path.Ext(name) != ".tf" && path.Ext(name) != ".tofu" })
+		n.env.Tree.Prefetch(files)
+		for _, name := range files {
+			text, _ := n.env.Tree.Text(name)
+			for line := range bytes.Lines(text) {
+				if line = bytes.TrimSpace(line); namesFile(line, path.Base(job)) && line[0] != '#' && !bytes.HasPrefix(line, []byte("//")) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func namesFile(line []byte, base string) bool {
+	return bytes.Contains(line, []byte("/"+base+`"`)) || bytes.Contains(line, []byte(`"`+base+`"`))
+}

@@ -1,0 +1,83 @@
+package nomad
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
+)
+
+var (
+	jobHeader  = regexp.MustCompile(`(?m)^[ \t]*job[ \t]+(?:["\[{$].*|[\w-]+[ \t]*)\{`)
+	jobContent = regexp.MustCompile(`\b(?:group|task)"?[ \t]+\S.*\{`)
+	// A page or a program that only quotes a job starts with something else.
+	jobOpening = regexp.MustCompile(`^(?s:\s|#[^\n]*|//[^\n]*|/\*.*?\*/)*(?:(?:job|variable)[ \t]|(?:variables|locals)\s*\{|\{[{%#]|[%$]\{|\[\[)`)
+)
+
+// LooksLikeJob reports whether a text is a jobspec, or a template of one.
+func LooksLikeJob(text []byte) bool {
+	return bytes.Contains(text, []byte("job")) && jobOpening.Match(text) && jobHeader.Match(text) && jobContent.Match(text)
+}
+
+var (
+	// Levant and Nomad Pack put Go's template actions between double square brackets.
+	packAction  = regexp.MustCompile(`\[\[-?\s*(?:[.$(]|(?:var|meta|env|or|consulKey\w*|fileContents|template|if|else|range|with|end|define)\b).*?\]\]`)
+	packControl = regexp.MustCompile(`\[\[-?\s*(?:if|range|with)\b`)
+	// Terraform and envsubst put values where HCL allows no interpolation.
+	foreignSyntax = regexp.MustCompile(`(?m)^[^"#/\n]*(?:%\{|\$\{?[A-Za-z_]|\{\{|\{%|<%)`)
+)
+
+// Load reads a target that is a jobspec as it stands.
+func Load(env load.Env, target *model.Target) {
+	target.Files = []string{target.Path}
+	data, err := env.Tree.Text(target.Path)
+	if err != nil {
+		target.Broken = true
+		load.Record(target, target.Path, err)
+		return
+	}
+	text := string(data)
+	if packControl.MatchString(text) {
+		target.Broken = true
+		target.Skip("it is a Levant or Nomad Pack template with conditions or loops, which is not rendered")
+		return
+	}
+	if isTemplate(target.Path, text) {
+		target.Broken = true
+		target.Skip("it is a template of a Nomad job, and nothing that renders it was found")
+		return
+	}
+	LoadRendered(env, target, []load.Rendered{{Pieces: packPieces(target.Path, text)}})
+}
+
+// LoadRendered reads a target that is one jobspec, from the variants that its template renders to.
+func LoadRendered(env load.Env, target *model.Target, variants []load.Rendered) {
+	target.Broken = !add(env, target, variants, nil)
+}
+
+// isTemplate reports whether a jobspec fails to parse because another tool is meant to fill it in first.
+func isTemplate(name, text string) bool {
+	if !foreignSyntax.MatchString(text) || tooDeep(text) {
+		return false
+	}
+	d := newDocument(packPieces(name, text))
+	_, problem := d.parse()
+	return problem != nil && (foreignSyntax.MatchString(d.slice(d.errorLine(problem))) ||
+		slices.Contains([]string{".tpl", ".tftpl", ".tmpl", ".template", ".erb"}, path.Ext(name)))
+}
+
+func packPieces(name, text string) []load.Piece {
+	var pieces []load.Piece
+	done, line := 0, 1
+	for _, match := range packAction.FindAllStringIndex(text, -1) {
+		literal := load.Piece{Text: text[done:match[0]], Template: source.At(name, line)}
+		done, line = match[1], line+strings.Count(literal.Text, "\n")
+		pieces = append(pieces, literal, load.Piece{Text: model.UnknownText, Template: source.At(name, line), Substituted: true})
+	}
+	return append(pieces, load.Piece{Text: text[done:], Template: source.At(name, line)})
+}

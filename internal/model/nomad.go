@@ -1,0 +1,77 @@
+package model
+
+// NomadGroup is the networking of one task group. Its tasks are a Workload with the same Subject.
+// A group with a Variant lists only the uses, clashes, loopbacks and strays that the defaults do not have.
+type NomadGroup struct {
+	Subject
+	Job     string `json:"job"`
+	Variant string `json:"variant"`
+	// Pool is the job's node pool and datacenters. It is "" when they are unknown.
+	Pool string `json:"pool"`
+	// Everywhere is set for an unconstrained group of a system job, which runs on every node of its pool.
+	Everywhere bool        `json:"everywhere"`
+	Ports      []NomadPort `json:"ports"`
+	// MorePorts is set when an unknown part of the job may declare further ports.
+	MorePorts bool            `json:"more_ports"`
+	Uses      []LabelUse      `json:"uses"`
+	Clashes   []PortClash     `json:"clashes"`
+	Loopbacks []Loopback      `json:"loopbacks"`
+	Strays    []StrayListener `json:"strays"`
+}
+
+// NomadPort is a port block.
+type NomadPort struct {
+	At    Site   `json:"at"`
+	Label string `json:"label"`
+	// Static is the port on the node, and To the one inside. A Number is 0 when it is not set, or Unknown.
+	Static Port `json:"static"`
+	To     Port `json:"to"`
+	// HostNetwork names the node's interface. Shared is set when collisions are to be ignored.
+	HostNetwork string `json:"host_network"`
+	Shared      bool   `json:"shared"`
+}
+
+// LabelUse is a mention of a port label.
+type LabelUse struct {
+	At Site `json:"at"`
+	// By is service, check, ports or variable, and Name that service, task or variable.
+	By    string `json:"by"`
+	Name  string `json:"name"`
+	Label string `json:"label"`
+	// State is Known when the group declares the label, Absent when it does not, or Unknown.
+	State State `json:"state"`
+	// Instead is the declared label that was probably meant, or "".
+	Instead string `json:"instead"`
+}
+
+// PortClash is two ports that claim one number on a node.
+type PortClash struct {
+	Port  NomadPort `json:"port"`
+	Other NomadPort `json:"other"`
+	// OtherGroup is null when both are in one group.
+	OtherGroup *Subject `json:"other_group"`
+}
+
+// Loopback is an address on localhost, given to a task that has a localhost of its own on which nothing is known to listen.
+type Loopback struct {
+	At Site `json:"at"`
+	// Task is the container's site, and TaskName its name.
+	Task     Site   `json:"task"`
+	TaskName string `json:"task_name"`
+	// Via is the flag or variable that holds the address, or "".
+	Via  string `json:"via"`
+	Port int    `json:"port"`
+	// Owner says what has that port elsewhere, such as "the node's Consul agent". It is "" when nothing is known to.
+	Owner string `json:"owner"`
+	// Isolation is the setting that keeps the task off the node's network.
+	Isolation Site `json:"isolation"`
+}
+
+// StrayListener is a port that a task is told to open, in place of the declared one that its traffic goes to.
+type StrayListener struct {
+	Task     string    `json:"task"`
+	Listens  Port      `json:"listens"`
+	Declared NomadPort `json:"declared"`
+	// Inside is where the traffic arrives. Its Number is 0 for a dynamic port.
+	Inside Port `json:"inside"`
+}

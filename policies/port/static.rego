@@ -1,0 +1,32 @@
+# METADATA
+# title: Two Nomad ports claim the same static number
+# description: >-
+#   Nomad rejects a group that reserves one static port twice. Two groups that reserve it cannot share a node, which is
+#   a warning when one belongs to a system job that runs on every node the other can use.
+# custom:
+#   severity: error
+#   fix: Give one of them another number, or make it dynamic.
+package planreview.rules.port.static
+
+import data.planreview.lib.text
+
+findings contains {
+	"at": clash.port.static.at,
+	"key": clash.other.label,
+	"severity": text.choose(clash.other_group == null, "error", "warning"),
+	"title": sprintf("%s claims static port %d, which is taken", [text.subject(group), clash.port.static.number]),
+	"detail": text.sentences([detail(clash), text.variant(group)]),
+	"related": [{"at": clash.other.static.at, "message": sprintf("%s has it too.", [text.code(clash.other.label)])}],
+} if {
+	some group in input.nomad_groups
+	some clash in group.clashes
+}
+
+detail(clash) := sprintf("%s and %s both reserve it, so Nomad rejects the job.", [
+	text.code(clash.other.label),
+	text.code(clash.port.label),
+]) if {
+	clash.other_group == null
+} else := sprintf("%s reserves it too. One of them runs on every node, so the other has nowhere to go.", [
+	text.subject(clash.other_group),
+])
