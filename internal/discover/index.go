@@ -38,6 +38,7 @@ func New(env load.Env) *Index {
 		x.kubernetes,
 		x.terraform,
 		nomadFinder{x},
+		ansibleFinder{x},
 	}
 	x.yamlFiles = sync.OnceValue(func() []string {
 		files := env.Tree.Find(".", func(name string) bool { return isYAML(name) && !Ignored(name) })

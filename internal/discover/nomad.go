@@ -20,7 +20,7 @@ var notJobs = strings.Fields(".yaml .yml .json .tf .tofu .tfvars .md .mdx .rst .
 func mayBeJob(name string) bool { return !slices.Contains(notJobs, path.Ext(name)) && !Ignored(name) }
 
 func (n nomadFinder) reach(files []string) []model.TargetRef {
-	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !mayBeJob(name) })
+	files = slices.DeleteFunc(append(n.templatesUsing(files), files...), func(name string) bool { return !mayBeJob(name) })
 	n.env.Tree.Prefetch(files)
 	var refs []model.TargetRef
 	for _, name := range files {

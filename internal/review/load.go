@@ -9,6 +9,7 @@ import (
 	"github.com/planreview/planreview/internal/discover"
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/helm"
+	"github.com/planreview/planreview/internal/load/jinja"
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/tree"
@@ -20,6 +21,7 @@ func ServeIfWorker() {
 	worker.ServeIfWorker(map[string]worker.Renderer{
 		kustomize.Renderer: kustomize.Render,
 		helm.Renderer:      helm.Render,
+		jinja.Renderer:     jinja.Serve,
 	})
 }
 
@@ -30,6 +32,7 @@ var loaders = map[model.TargetKind]func(ctx context.Context, s *side, target *mo
 	model.Manifests:     loadKubernetes,
 	model.TerraformRoot: loadTerraform,
 	model.NomadJob:      loadNomad,
+	model.AnsibleRole:   loadAnsible,
 }
 
 // side is the base or the head, with what has been loaded of it.

@@ -1,0 +1,51 @@
+package discover
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/load/ansible"
+	"github.com/planreview/planreview/internal/model"
+)
+
+// ansibleFinder finds Ansible's YAML files and templates. Each is a target of its own, which only has to parse.
+type ansibleFinder struct{ *Index }
+
+func (a ansibleFinder) reach(files []string) []model.TargetRef {
+	var refs []model.TargetRef
+	for _, name := range files {
+		if ref := (model.TargetRef{Path: name, Kind: model.AnsibleRole}); a.has(ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+func (a ansibleFinder) has(ref model.TargetRef) bool {
+	if ref.Kind != model.AnsibleRole {
+		return false
+	}
+	return ansible.IsYAML(a.env.Tree, ref.Path) ||
+		ansible.IsTemplate(a.env, ref.Path) && !nomadFinder(a).has(model.TargetRef{Path: ref.Path, Kind: model.NomadJob})
+}
+
+// templatesUsing returns the Jinja templates that may include one of the files, or take variables from it.
+func (x *Index) templatesUsing(files []string) []string {
+	var dirs []string
+	for _, name := range files {
+		if role, _ := ansible.RoleOf(x.env.Tree, name); role != "" {
+			dirs = append(dirs, role)
+		} else if above, _, found := strings.Cut("/"+name, "/group_vars/all"); found {
+			dirs = append(dirs, path.Join(".", above))
+		} else if ansible.IsJinja(x.env.Tree, name) || ansible.IsYAML(x.env.Tree, name) {
+			dirs = append(dirs, ansible.HomeOf(x.env.Tree, name))
+		}
+	}
+	slices.Sort(dirs)
+	var templates []string
+	for _, dir := range slices.Compact(dirs) {
+		templates = append(templates, x.env.Tree.Find(dir, func(name string) bool { return mayBeJob(name) && ansible.IsJinja(x.env.Tree, name) })...)
+	}
+	return templates
+}
