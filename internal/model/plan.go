@@ -69,7 +69,7 @@ func (c *PlanChange) Addresses() []string {
 type PlanInstance struct {
 	Address         string `json:"address"`
 	PreviousAddress string `json:"previous_address"`
-	// Name is what a resource that is destroyed or forgotten is called outside Terraform.
+	// Name is what a resource that is destroyed or forgotten is called outside Terraform, unless its address says it.
 	Name     string         `json:"name"`
 	ImportID string         `json:"import_id"`
 	Before   map[string]any `json:"before"`

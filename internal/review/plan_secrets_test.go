@@ -76,7 +76,7 @@ func plantedPlan(t *rapid.T, hidden string) object {
 	module := object{"resources": []any{object{"address": "a.b", "expressions": object{"x": object{"constant_value": echo()}}}}}
 	state := []any{object{"address": "a.b", "values": object{"x": echo()}}}
 	drift := []any{echoing("aws_db_instance.echo")}
-	switch rapid.IntRange(0, 7).Draw(t, "declaration") {
+	switch rapid.IntRange(0, 8).Draw(t, "declaration") {
 	case 0:
 		changes = append(changes, resource("a.secret", object{"before": body, "before_sensitive": mask}))
 	case 1:
@@ -91,6 +91,8 @@ func plantedPlan(t *rapid.T, hidden string) object {
 		outputs["o"] = object{"actions": []string{"create"}, "after": body, "after_sensitive": true}
 	case 6:
 		state = append(state, object{"address": "data.a.secret", "values": body, "sensitive_values": mask})
+	case 7:
+		changes = append(changes, resource("a.secret", object{"before": object{"x": hidden}, "after_sensitive": object{"x": true}}))
 	default:
 		module["module_calls"] = object{"m": object{
 			"expressions": object{"v": object{"constant_value": body}}, "module": object{"variables": object{"v": object{"sensitive": true}}},

@@ -35,9 +35,9 @@ func newCleaner(s *sensitive) *cleaner {
 
 // bodies returns a resource's attributes before and after. A side that does not exist is nil.
 func (c *cleaner) bodies(e *entry) (before, after map[string]any) {
-	beforeMask, afterMask := parseMask(e.beforeMask), parseMask(e.afterMask)
-	before = c.body(gjson.Parse(e.before), beforeMask.or(afterMask))
-	after = c.body(gjson.Parse(e.after), afterMask.or(beforeMask))
+	beforeMask, afterMask := e.masks()
+	before = c.body(gjson.Parse(e.before), beforeMask)
+	after = c.body(gjson.Parse(e.after), afterMask)
 	unknown := parseMask(e.unknown)
 	if unknown.all {
 		unknown = mask{parts: map[string]mask{"id": unknown}}

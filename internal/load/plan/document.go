@@ -119,6 +119,15 @@ func (e *entry) fill(object gjson.Result) {
 	}
 }
 
+// masks returns what is sensitive on each side.
+func (e *entry) masks() (before, after mask) {
+	if before = parseMask(e.beforeMask); e.afterMask == e.beforeMask {
+		return before, before
+	}
+	after = parseMask(e.afterMask)
+	return before.or(after), after.or(before)
+}
+
 func (e *entry) steps() []string {
 	steps := make([]string, len(e.actions))
 	for i, action := range e.actions {

@@ -113,7 +113,9 @@ func (l *loader) change(e *entry) (*model.PlanChange, model.PlanInstance) {
 	instance.Before, instance.After = l.cleaner.bodies(e)
 	if c.Action == model.Delete || c.Action == model.Forget {
 		id, _ := instance.Before["id"].(string)
-		instance.Name = cmp.Or(nameOf(instance.Before), id)
+		if name := cmp.Or(nameOf(instance.Before), id); !strings.HasSuffix(a.local.name, "."+name) {
+			instance.Name = name
+		}
 	}
 	if c.Moved {
 		instance.PreviousAddress = e.previous

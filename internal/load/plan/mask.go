@@ -49,8 +49,11 @@ func (m mask) union(other mask) mask { return m.merge(other, true) }
 func (m mask) or(other mask) mask { return m.merge(other, false) }
 
 func (m mask) merge(other mask, everyElement bool) mask {
-	if m.all || other.all || len(other.parts) == 0 {
-		return mask{all: m.all || other.all, parts: m.parts}
+	if m.all || other.all {
+		return mask{all: true}
+	}
+	if len(other.parts) == 0 {
+		return m
 	}
 	parts := map[string]mask{}
 	maps.Copy(parts, m.parts)

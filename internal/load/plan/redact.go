@@ -53,8 +53,8 @@ func newRedactor(d *Document, secrets *secret.Masker) *redactor {
 	r := &redactor{cleaner: newCleaner(learn(d, secrets)), document: d, before: map[string]mask{}, after: map[string]mask{}, blocks: map[string]mask{}}
 	r.keepNulls = true
 	for _, e := range d.changes {
-		before, after := parseMask(e.beforeMask), parseMask(e.afterMask)
-		r.before[e.address], r.after[e.address] = r.before[e.address].union(before.or(after)), r.after[e.address].union(after.or(before))
+		before, after := e.masks()
+		r.before[e.address], r.after[e.address] = r.before[e.address].union(before), r.after[e.address].union(after)
 		block := parseAddress(e.address).block()
 		r.blocks[block] = r.blocks[block].union(before.union(after).anyElement())
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"regexp"
@@ -54,12 +55,13 @@ func learn(d *Document, masker *secret.Masker) *sensitive {
 	}
 	s.learnConfiguration(d)
 	for _, e := range entries {
-		s.masked(e.before, e.beforeMask, e.address)
-		s.masked(e.after, e.afterMask, e.address)
+		s.learnChange(e, e.address)
 	}
 	for name, output := range d.sections["output_changes"].All() {
-		s.masked(output.Get("before").Raw, output.Get("before_sensitive").Raw, "output."+name.Str)
-		s.masked(output.Get("after").Raw, output.Get("after_sensitive").Raw, "output."+name.Str)
+		e := &entry{}
+		e.fill(output)
+		e.afterMask = cmp.Or(d.sensitiveOutput(name.Str), e.afterMask)
+		s.learnChange(e, "output."+name.Str)
 	}
 	for action := range d.sections["action_invocations"].Values() {
 		s.masked(action.Get("config_values").Raw, action.Get("config_sensitive").Raw, action.Get("address").Str)
@@ -68,6 +70,12 @@ func learn(d *Document, masker *secret.Masker) *sensitive {
 	s.learnState(d.sections["prior_state"].Get("values"))
 	s.learnState(d.sections["planned_values"])
 	return s
+}
+
+func (s *sensitive) learnChange(e *entry, from string) {
+	before, after := e.masks()
+	s.under(gjson.Parse(e.before), before, from)
+	s.under(gjson.Parse(e.after), after, from)
 }
 
 func (s *sensitive) learnConfiguration(d *Document) {
@@ -121,6 +129,8 @@ func (s *sensitive) masked(value, mask, from string) {
 func (s *sensitive) under(value gjson.Result, m mask, from string) {
 	if m.all {
 		s.leaves(value, from)
+	}
+	if len(m.parts) == 0 {
 		return
 	}
 	for key, inner := range value.All() {
