@@ -24,7 +24,7 @@ with a marker in place of each. The result reviews to the same findings and coun
 			if len(args) == 1 && args[0] != "-" {
 				in = planFile(args[0])
 			}
-			redacted, err := review.Redact(in)
+			redacted, err := review.Redact(cmd.Context(), in)
 			if err != nil {
 				return err
 			}

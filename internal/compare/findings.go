@@ -28,7 +28,7 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 	unplaced := map[string]string{}
 	for i, s := range sightings {
 		placed[i] = finding(change, s, scrub)
-		if len(s.At.Locate()) == 0 {
+		if _, located := locate(change, s.At, s.AtBase); !located {
 			unplaced[placed[i].Fingerprint] = placed[i].Fingerprint
 		}
 	}

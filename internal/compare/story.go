@@ -2,37 +2,76 @@ package compare
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/report"
 	"github.com/planreview/planreview/internal/source"
 )
 
-// retold maps a rule on the source to the rules on a plan that tell the same with more certainty.
-var retold = map[string][]string{"breaking/address": {"plan/rename", "plan/data-loss"}}
+// superseded maps a rule on the source to the rules on a plan that tell the same with more certainty.
+var superseded = map[string][]string{"breaking/address": {"plan/rename", "plan/data-loss"}}
 
-// OneStory joins what the source shows with what plans show, and keeps one sighting of whatever shows in both.
-func OneStory(inSource, inPlans []Sighting) []Sighting {
-	if len(inPlans) == 0 {
-		return inSource
-	}
-	inSource = slices.DeleteFunc(inSource, func(s Sighting) bool {
-		return retold[s.Rule] != nil && slices.ContainsFunc(inPlans, func(p Sighting) bool {
-			return slices.Contains(retold[s.Rule], p.Rule) && p.Snippet != "" && sameLines(s, p)
+// OneStory makes one telling of whatever shows both in the source and in the plan of a root. It changes both lists.
+// The source's telling wins where there is one, because it knows the line inside a template or list.
+func OneStory(inSource, inPlan []Sighting, root string) (fromSource, fromPlan []Sighting) {
+	for i, planned := range inPlan {
+		twin := slices.IndexFunc(inSource, func(s Sighting) bool {
+			return s.Rule == planned.Rule && s.Key == planned.Key && (sameLines(s, planned) || s.Target == root && sameSubject(s, planned))
 		})
-	})
-	return append(inSource, inPlans...)
+		if twin >= 0 {
+			if inPlan[i].Verdict = inSource[twin].Verdict; planned.Severity.Rank() > inSource[twin].Severity.Rank() {
+				inPlan[i].Severity = planned.Severity
+			}
+		}
+	}
+	return slices.DeleteFunc(inSource, func(s Sighting) bool {
+		return superseded[s.Rule] != nil && slices.ContainsFunc(inPlan, func(planned Sighting) bool {
+			return slices.Contains(superseded[s.Rule], planned.Rule) && planned.Snippet != "" && sameLines(s, planned)
+		})
+	}), inPlan
 }
 
 // sameLines reports whether two sightings rest on a common line.
 func sameLines(a, b Sighting) bool {
+	others := b.At.Locate()
 	return slices.ContainsFunc(a.At.Locate(), func(r source.Range) bool {
-		return slices.ContainsFunc(b.At.Locate(), func(other source.Range) bool {
+		return slices.ContainsFunc(others, func(other source.Range) bool {
 			return r.File == other.File && r.Line <= other.Last() && other.Line <= r.Last()
 		})
 	})
 }
 
-// JoinImages adds a plan's rows to those of the source.
-func JoinImages(rows, planned []report.Image) []report.Image {
-	return append(rows, planned...)
+// sameSubject reports whether two titles end in the same name, which is that of the container or resource.
+func sameSubject(a, b Sighting) bool {
+	name := func(title string) string {
+		spans := strings.Split(title, "`")
+		return spans[max(len(spans)-2, 0)]
+	}
+	return name(a.Title) == name(b.Title)
 }
+
+// JoinImages adds the rows of a root's plan to those of the source. Where both have one, the plan's stays,
+// since it knows what runs now and has the values that the source leaves open.
+func JoinImages(rows, planned []report.Image, root string) []report.Image {
+	return append(slices.DeleteFunc(rows, func(row report.Image) bool {
+		return row.Target == root && slices.ContainsFunc(planned, func(p report.Image) bool {
+			return p.Container == row.Container && (p.To == row.To && p.From == row.From || sameWorkload(row.Workload, p.Workload) && couldBe(row.To, p.To))
+		})
+	}), planned...)
+}
+
+// JoinCharts is JoinImages for chart versions.
+func JoinCharts(rows, planned []report.Chart, root string) []report.Chart {
+	return append(slices.DeleteFunc(rows, func(row report.Chart) bool {
+		return row.Target == root && slices.ContainsFunc(planned, func(p report.Chart) bool { return p.Chart == row.Chart && couldBe(row.To, p.To) })
+	}), planned...)
+}
+
+// sameWorkload ignores instance keys and the environment's name, which source and plan can give differently.
+func sameWorkload(a, b string) bool {
+	block := func(name string) string { return name[:strings.IndexAny(name+" ", "[ ")] }
+	return block(a) == block(b)
+}
+
+func couldBe(written, planned string) bool { return written == planned || model.IsUnknown(written) }

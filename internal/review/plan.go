@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/planreview/planreview/internal/compare"
+	"github.com/planreview/planreview/internal/link"
 	"github.com/planreview/planreview/internal/load/plan"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/policy"
@@ -40,12 +41,12 @@ func (in PlanInput) read() ([]*plan.Document, error) {
 }
 
 // Redact returns the plans of an input without their secrets, one on each line.
-func Redact(in PlanInput) ([]byte, error) {
+func Redact(ctx context.Context, in PlanInput) ([]byte, error) {
 	documents, err := in.read()
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", in.Name, err)
 	}
-	return plan.Redact(secret.NewMasker(), documents...), nil
+	return plan.Redact(ctx, secret.NewMasker(), documents...), ctx.Err()
 }
 
 // loadedPlan is one plan as a pair of targets: what exists now, and what will once it is applied.
@@ -55,6 +56,9 @@ type loadedPlan struct {
 	document *plan.Document
 	// origin names the input, and the place in it when it holds several plans.
 	origin string
+	// root is the plan's name before it is told apart from others, and the source's name for the same target.
+	root               string
+	oldLinks, newLinks model.Links
 }
 
 // planSet is the plans of a run, with the inputs that were passed over.
@@ -68,7 +72,7 @@ func (r *run) loadPlans(ctx context.Context) (*planSet, error) {
 	sources := plan.NewSources(r.base.env, r.head.env, r.change.Files)
 	loaded, failures := make([][]*loadedPlan, len(r.Plans)), make([]error, len(r.Plans))
 	if err := r.each(ctx, "Reading", len(r.Plans), func(i int) error {
-		loaded[i], failures[i] = r.loadInput(r.Plans[i], sources)
+		loaded[i], failures[i] = r.loadInput(ctx, r.Plans[i], sources)
 		return nil
 	}); err != nil {
 		return nil, err
@@ -88,7 +92,7 @@ func (r *run) loadPlans(ctx context.Context) (*planSet, error) {
 }
 
 // loadInput loads the plans of one input. A panic costs that input alone.
-func (r *run) loadInput(in PlanInput, sources *plan.Sources) (loaded []*loadedPlan, err error) {
+func (r *run) loadInput(ctx context.Context, in PlanInput, sources *plan.Sources) (loaded []*loadedPlan, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			loaded, err = nil, fmt.Errorf("cannot be reviewed: %w", internalError(cause))
@@ -110,11 +114,24 @@ func (r *run) loadInput(in PlanInput, sources *plan.Sources) (loaded []*loadedPl
 		} else if len(root.Folders) == 1 && d.Label == "" && (!r.linting || root.Folders[0] != ".") {
 			name = root.Folders[0]
 		}
-		p.Before, p.After = plan.Load(d, root, r.secrets)
+		before, after := plan.Load(ctx, d, root, r.secrets)
+		p.Before, p.After, p.root = before.Target, after.Target, name
+		p.oldLinks, p.newLinks = portLinks(before.Cluster, after.Cluster)
 		p.Before.Path, p.After.Path = name, name
 		loaded = append(loaded, p)
 	}
 	return loaded, err
+}
+
+// portLinks links the Kubernetes objects of a plan. Other links would miss what lies outside the plan.
+func portLinks(before, after *model.Target) (old, current model.Links) {
+	was := link.NewWorld([]*model.Target{before}, nil)
+	will := link.NewWorld([]*model.Target{after}, was)
+	will.Follow(before, after)
+	ports := func(links model.Links) model.Links {
+		return model.Links{Ports: links.Ports, NodePorts: links.NodePorts}
+	}
+	return ports(was.Links(before)), ports(will.Links(after))
 }
 
 // nameApart adds their origin to the names of plans for one root, as of several workspaces.
@@ -131,25 +148,24 @@ func (s *planSet) nameApart() {
 	}
 }
 
-// planFamilies are the built-in families that judge a plan. A plan holds only the resources that it changes,
-// so that what seems to be missing from it proves nothing.
-var planFamilies = []string{"plan", "secret", "port", "exposure", "image"}
+// sourceFamilies do not judge a plan: Terraform has accepted it, and advice belongs with the source.
+var sourceFamilies = []string{"build", "breaking", "ref", "ops"}
 
 // judgePlans runs the rules on each plan, and adds what it brings to what the source does.
 func (r *run) judgePlans(ctx context.Context, engine *policy.Engine, plans *planSet, added []compare.Sighting) ([]compare.Sighting, error) {
 	found := make([][]compare.Sighting, len(plans.loaded))
 	err := r.each(ctx, "", len(plans.loaded), func(i int) (err error) {
-		p := &plans.loaded[i].Pair
-		compare.FillChanges([]*compare.Pair{p})
-		if len(p.Before.Objects) > 0 {
-			if p.Old, err = engine.Evaluate(ctx, input(p.Before, model.Links{}, model.Changes{})); err != nil {
+		p := plans.loaded[i]
+		compare.FillChanges([]*compare.Pair{&p.Pair})
+		if p.Before.Terraform != nil {
+			if p.Old, err = engine.Evaluate(ctx, input(p.Before, p.oldLinks, model.Changes{})); err != nil {
 				return err
 			}
 		}
-		p.New, err = engine.Evaluate(ctx, input(p.After, model.Links{}, p.Changes))
+		p.New, err = engine.Evaluate(ctx, input(p.After, p.newLinks, p.Changes))
 		p.New = slices.DeleteFunc(p.New, func(v policy.Verdict) bool {
 			family, _, _ := strings.Cut(v.Rule, "/")
-			return !slices.Contains(planFamilies, family)
+			return slices.Contains(sourceFamilies, family)
 		})
 		for i := range p.New {
 			// A plan has one set of sites, and each lies on whichever side has its block.
@@ -159,17 +175,22 @@ func (r *run) judgePlans(ctx context.Context, engine *policy.Engine, plans *plan
 				v.Related[j].At.Before = plan.AtBase(v.Related[j].At.Site)
 			}
 		}
-		found[i], _ = compare.Sift(r.change, []*compare.Pair{p}, nil)
+		found[i], _ = compare.Sift(r.change, []*compare.Pair{&p.Pair}, nil)
 		return err
 	})
-	return compare.OneStory(added, slices.Concat(found...)), err
+	for i, p := range plans.loaded {
+		added, found[i] = compare.OneStory(added, found[i], p.root)
+	}
+	return append(added, slices.Concat(found...)...), err
 }
 
 // reportPlans adds the plans' summaries and images to a report.
 func (r *run) reportPlans(out *report.Report, plans *planSet) {
 	for _, p := range plans.loaded {
 		out.Plans = append(out.Plans, compare.Plan(p.After.Path, p.After.Plan, plan.Summarise, r.secrets.Scrub))
-		out.Images = compare.JoinImages(out.Images, compare.Images([]*compare.Pair{&p.Pair}, nil, r.secrets.Scrub))
+		pair := []*compare.Pair{&p.Pair}
+		out.Images = compare.JoinImages(out.Images, compare.Images(pair, nil, r.secrets.Scrub), p.root)
+		out.Charts = compare.JoinCharts(out.Charts, compare.Charts(pair, r.secrets.Scrub), p.root)
 		out.Targets = append(out.Targets, p.After.Path)
 		for _, reason := range p.After.Skips {
 			out.Skipped = append(out.Skipped, report.Skip{Target: p.After.Path, Reason: r.secrets.Scrub(reason)})

@@ -6,9 +6,11 @@ import (
 	"flag"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"pgregory.net/rapid"
 
 	"github.com/planreview/planreview/internal/render"
@@ -140,7 +142,7 @@ func TestPlantedSecretsReachNoOutput(t *testing.T) {
 				rt.Fatalf("the %s output shows the secret:\n%s", format, text)
 			}
 		}
-		redacted, err := Redact(in)
+		redacted, err := Redact(t.Context(), in)
 		if err != nil || shows(string(redacted), core[:12]) {
 			rt.Fatalf("the redacted plan shows the secret, or %v:\n%s", err, redacted)
 		}
@@ -148,4 +150,34 @@ func TestPlantedSecretsReachNoOutput(t *testing.T) {
 			rt.Fatalf("the redacted plan gives\n%s\nand the plan\n%s", outline(again), outline(out))
 		}
 	})
+}
+
+func TestRedactedCasesReviewTheSame(t *testing.T) {
+	cases, _ := filepath.Glob("../../testdata/plan/*.txtar")
+	findings := 0
+	for _, name := range cases {
+		archive, err := txtar.ParseFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, file := range archive.Files {
+			if file.Name != "outside/plan.json" {
+				continue
+			}
+			// Redacting a second time must lose nothing either.
+			text, want := file.Data, reviewFiles(t, nil, nil, Options{Plans: []PlanInput{planOf("plan.json", string(file.Data))}})
+			for range 2 {
+				if text, err = Redact(t.Context(), planOf("plan.json", string(text))); err != nil || strings.Contains(string(text), "c4nary") {
+					t.Fatalf("%s shows a secret, or %v:\n%s", name, err, text)
+				}
+				if got := reviewFiles(t, nil, nil, Options{Plans: []PlanInput{planOf("plan.json", string(text))}}); outline(got) != outline(want) {
+					t.Errorf("%s, redacted, gives\n%s\nand not\n%s", name, outline(got), outline(want))
+				}
+			}
+			findings += len(want.Findings)
+		}
+	}
+	if findings == 0 {
+		t.Error("the cases have no findings to compare")
+	}
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/base64"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -182,11 +183,21 @@ func (c *cleaner) cleanText(name, text string) string {
 		}
 	}
 	text, _ = c.masker.Named(name, c.hideWords(text))
+	if strings.Contains(text, `"-`) {
+		text = quotedFlag.ReplaceAllStringFunc(text, func(pair string) string {
+			match := quotedFlag.FindStringSubmatch(pair)
+			masked, _ := c.masker.Named(match[2], match[3])
+			return match[1] + masked + `"`
+		})
+	}
 	if document, ok := embeddedYAML(text); ok {
 		text = c.cleanYAML(text, model.Node{Value: document}, "")
 	}
 	return text
 }
+
+// quotedFlag finds a flag and its value in a list of strings, as a jobspec writes its arguments.
+var quotedFlag = regexp.MustCompile(`("(--?[A-Za-z][\w.-]*)",\s*")([^"\\-][^"\\]*)"`)
 
 // cleanJSON keeps a document's own formatting unless it holds a secret.
 func (c *cleaner) cleanJSON(name, text string, document gjson.Result) string {

@@ -111,12 +111,17 @@ func (d *differ) show(value any) string {
 	return written(value)
 }
 
+// isWithheld reports whether the whole of a text is a secret or unknown.
+func isWithheld(text string) bool {
+	return strings.HasPrefix(text, "«") && strings.Index(text, "»") == len(text)-len("»")
+}
+
 // written is JSON in which a secret or unknown value has no quotes, and null is "".
 func written(value any) string {
 	if value == nil {
 		return ""
 	}
-	if text, ok := value.(string); ok && strings.HasPrefix(text, "«") && strings.Index(text, "»") == len(text)-len("»") {
+	if text, ok := value.(string); ok && isWithheld(text) {
 		return text
 	}
 	return strings.ReplaceAll(withoutEncodedMarkers(encode(value)), `"`+model.UnknownText+`"`, model.UnknownText)

@@ -182,16 +182,12 @@ func (d *Document) configModules(visit func(prefix string, module, call gjson.Re
 	walk("", d.sections["configuration"].Get("root_module"), gjson.Result{})
 }
 
-// authored lists, for each block, the arguments that its source sets.
-func (d *Document) authored() map[string][]string {
-	blocks := map[string][]string{}
+// expressions returns, for each block, the arguments that its source sets.
+func (d *Document) expressions() map[string]gjson.Result {
+	blocks := map[string]gjson.Result{}
 	d.configModules(func(prefix string, module, _ gjson.Result) {
 		for resource := range module.Get("resources").Values() {
-			names := []string{}
-			for name := range resource.Get("expressions").Keys() {
-				names = append(names, name.Str)
-			}
-			blocks[prefix+resource.Get("address").Str] = names
+			blocks[prefix+resource.Get("address").Str] = resource.Get("expressions")
 		}
 	})
 	return blocks

@@ -21,13 +21,13 @@ func (l *loader) fields(c *model.PlanChange, e *entry, instance model.PlanInstan
 			fields = markForcing(fields, pathOf(item))
 		}
 	}
-	authored, configured := l.authored[c.Block]
+	authored, configured := l.expressions()[c.Block]
 	fields = slices.DeleteFunc(fields, func(f model.PlanField) bool {
 		if f.Forces || c.Action == model.Update {
 			return false
 		}
 		// The configuration lists neither dynamic blocks nor what is inside a block.
-		nested, written := len(f.At.Path) > 1, slices.Contains(authored, f.At.Path[0])
+		nested, written := len(f.At.Path) > 1, authored.Get(gjson.Escape(f.At.Path[0])).Exists()
 		switch {
 		case f.To == model.UnknownText && (nested || !written):
 			if f.From != "" && !slices.Contains(computed, f.Path) {

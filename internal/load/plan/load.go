@@ -2,10 +2,12 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/tidwall/gjson"
@@ -23,20 +25,26 @@ type Root struct {
 
 type loader struct {
 	*Document
-	root     Root
-	cleaner  *cleaner
-	authored map[string][]string
+	root    Root
+	cleaner *cleaner
+	// expressions holds the configuration of each block, by address.
+	expressions func() map[string]gjson.Result
+	skips       []string
 	// blocks holds the object that stands for each block, by address.
 	blocks map[string]*model.Object
 }
 
-// Load returns a plan, without its secrets, as two targets that the caller names: the resources that it changes
-// as they are, and as they will be. The second also holds the plan's own facts.
-func Load(d *Document, root Root, secrets *secret.Masker) (before, after *model.Target) {
-	l := &loader{Document: d, root: root, cleaner: newCleaner(learn(d, secrets)), authored: d.authored(), blocks: map[string]*model.Object{}}
-	ref := model.TargetRef{Kind: model.PlanFile}
-	before, after = &model.Target{TargetRef: ref}, &model.Target{TargetRef: ref}
-	after.Plan = l.plan()
+// Load returns a plan, without its secrets, as two targets that the caller names. The second also holds the plan's own facts.
+func Load(ctx context.Context, d *Document, root Root, secrets *secret.Masker) (before, after Side) {
+	known := learn(d, secrets)
+	leaks := known.findLeaks(ctx, d, false)
+	l := &loader{Document: d, root: root, cleaner: newCleaner(known), expressions: sync.OnceValue(d.expressions), blocks: map[string]*model.Object{}}
+	for _, side := range []*Side{&before, &after} {
+		side.Target, side.Cluster = &model.Target{TargetRef: model.TargetRef{Kind: model.PlanFile}}, &model.Target{}
+	}
+	l.readDeployed(ctx, &before, &after)
+	l.addLeaks(&after.Facts, leaks)
+	after.Plan, after.Skips = l.plan(), slices.Compact(l.skips)
 	return before, after
 }
 

@@ -22,7 +22,7 @@ func change(address, actions, before, after string, more ...string) string {
 func fieldsOf(t *testing.T, entries ...string) string {
 	t.Helper()
 	secrets := secret.NewMasker()
-	changes := loadAlone(readOne(t, planWith(entries...)), secrets).Changes
+	changes := loadAlone(t, readOne(t, planWith(entries...)), secrets).Changes
 	var lines []string
 	for _, f := range changes[len(changes)-1].Fields {
 		lines = append(lines, f.Path+": "+f.From+">"+f.To+f.Note+strings.Join(f.Lines, "|"))
@@ -100,7 +100,7 @@ func TestSecretsThatNoMaskCovers(t *testing.T) {
 		"random_password":     `{"result":"%s"}`,
 	} {
 		entry := change(kind+".a", `"create"`, "null", fmt.Sprintf(after, hidden))
-		got, redacted := fieldsOf(t, entry), string(Redact(secret.NewMasker(), readOne(t, planWith(entry))))
+		got, redacted := fieldsOf(t, entry), string(Redact(t.Context(), secret.NewMasker(), readOne(t, planWith(entry))))
 		if strings.Contains(got+redacted, hidden) || !strings.Contains(got, secret.Shown) {
 			t.Errorf("%s gives %s and %s", kind, got, redacted)
 		}
@@ -109,7 +109,7 @@ func TestSecretsThatNoMaskCovers(t *testing.T) {
 
 func TestRedactTakesShortSecretsOutOfEverySection(t *testing.T) {
 	const resources = `{"root_module":{"resources":[{"address":"a.b","values":{"lock":[{"pin":"#1"}]}}]}}`
-	redacted := string(Redact(secret.NewMasker(), readOne(t, `{"format_version":"1.2","variables":{"v":{"value":"#2"}},
+	redacted := string(Redact(t.Context(), secret.NewMasker(), readOne(t, `{"format_version":"1.2","variables":{"v":{"value":"#2"}},
 		"planned_values":`+resources+`,"prior_state":{"values":`+resources+`},
 		"resource_changes":[`+change("a.b", `"update"`, `{"lock":[{"pin":"#3"}]}`, `{"lock":[{"pin":"#1"}]}`, `,"after_sensitive":{"lock":[{"pin":true}]}`)+`],
 		"output_changes":{"o":{"actions":["create"],"after":"#4"}},
@@ -136,7 +136,7 @@ func TestRenames(t *testing.T) {
 		{`{"ami":"1","tags":{"Name":"web"}}`, `{"ami":"1","tags":{"Name":"db"}}`, false},
 		{`{"id":"1","on":true,"region":"r"}`, `{"on":true,"region":"r"}`, false},
 	} {
-		p := loadAlone(readOne(t, planWith(change("a.old", `"delete"`, c.before, "null"), change("a.new", `"create"`, "null", c.after))), secret.NewMasker())
+		p := loadAlone(t, readOne(t, planWith(change("a.old", `"delete"`, c.before, "null"), change("a.new", `"create"`, "null", c.after))), secret.NewMasker())
 		if got := p.Changes[0].Rename != nil; got != c.want {
 			t.Errorf("%s to %s: rename is %v", c.before, c.after, got)
 		}

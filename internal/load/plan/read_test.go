@@ -117,8 +117,8 @@ func readOne(t testing.TB, text string) *Document {
 	return documents[0]
 }
 
-func loadAlone(d *Document, secrets *secret.Masker) *model.Plan {
-	_, after := Load(d, Root{Sources: NewSources(envOf(nil), envOf(nil), nil)}, secrets)
+func loadAlone(t testing.TB, d *Document, secrets *secret.Masker) *model.Plan {
+	_, after := Load(t.Context(), d, Root{Sources: NewSources(envOf(nil), envOf(nil), nil)}, secrets)
 	return after.Plan
 }
 
@@ -136,9 +136,9 @@ func FuzzPlan(f *testing.F) {
 		if err != nil {
 			return
 		}
-		loadAlone(documents[0], secret.NewMasker())
-		again := readOne(t, string(Redact(secret.NewMasker(), documents[0])))
-		if loadAlone(again, secret.NewMasker()); len(again.changes) != len(documents[0].changes) {
+		loadAlone(t, documents[0], secret.NewMasker())
+		again := readOne(t, string(Redact(t.Context(), secret.NewMasker(), documents[0])))
+		if loadAlone(t, again, secret.NewMasker()); len(again.changes) != len(documents[0].changes) {
 			t.Errorf("%d changes became %d", len(documents[0].changes), len(again.changes))
 		}
 	})

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"encoding/json"
 	"strings"
 
@@ -16,6 +17,7 @@ const annexKey = "planreview"
 type annex struct {
 	Version int    `json:"version"`
 	Label   string `json:"label,omitempty"`
+	Leaks   []leak `json:"leaks,omitempty"`
 }
 
 const annexVersion = 1
@@ -23,16 +25,17 @@ const annexVersion = 1
 type redactor struct {
 	*cleaner
 	document *Document
+	annex    annex
 	// before and after hold each resource's masks by address, and blocks what any instance of a block masks.
 	before, after, blocks map[string]mask
 }
 
 // Redact returns plans as JSON, one on each line, with a marker in place of each secret. They review as they did before.
 // A marker is a hash under a key that ends with the run, so it shows only whether two secrets are the same.
-func Redact(secrets *secret.Masker, documents ...*Document) []byte {
+func Redact(ctx context.Context, secrets *secret.Masker, documents ...*Document) []byte {
 	redactors := make([]*redactor, len(documents))
 	for i, d := range documents {
-		redactors[i] = newRedactor(d, secrets)
+		redactors[i] = newRedactor(ctx, d, secrets)
 	}
 	var text []byte
 	// The first pass recognises secrets by their names and shapes, and the second hides them everywhere.
@@ -43,15 +46,15 @@ func Redact(secrets *secret.Masker, documents ...*Document) []byte {
 			r.marking = marking
 			clear(r.texts)
 			clear(r.keys)
-			text = append(text, r.plan(annex{Version: annexVersion, Label: r.document.Label})...)
+			text = append(text, r.plan()...)
 		}
 	}
 	return text
 }
 
-func newRedactor(d *Document, secrets *secret.Masker) *redactor {
+func newRedactor(ctx context.Context, d *Document, secrets *secret.Masker) *redactor {
 	r := &redactor{cleaner: newCleaner(learn(d, secrets)), document: d, before: map[string]mask{}, after: map[string]mask{}, blocks: map[string]mask{}}
-	r.keepNulls = true
+	r.keepNulls, r.annex = true, annex{Version: annexVersion, Label: d.Label, Leaks: r.findLeaks(ctx, d, true)}
 	for _, e := range d.changes {
 		before, after := e.masks()
 		r.before[e.address], r.after[e.address] = r.before[e.address].union(before), r.after[e.address].union(after)
@@ -62,14 +65,14 @@ func newRedactor(d *Document, secrets *secret.Masker) *redactor {
 }
 
 // plan keeps the sections in their order, so that the start of the file still shows what it is.
-func (r *redactor) plan(extra annex) []byte {
+func (r *redactor) plan() []byte {
 	text := []byte("{")
 	for key, section := range gjson.Parse(r.document.raw).All() {
 		if key.Str != annexKey {
 			text = append(text, encode(r.marking(key.Str))+":"+encode(r.section(key.Str, section))+","...)
 		}
 	}
-	return append(text, encode(annexKey)+":"+encode(extra)+"}\n"...)
+	return append(text, encode(annexKey)+":"+r.marking(encode(r.annex))+"}\n"...)
 }
 
 func (r *redactor) section(name string, section gjson.Result) any {

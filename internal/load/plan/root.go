@@ -213,10 +213,12 @@ func (d *Document) settings() []string {
 // origins is the model.Origins of one address. It is resolved on first use, which few addresses get.
 type origins struct {
 	resolve func() (t trail, atBase bool)
+	// located remembers each path's lines, which the instances of a block share.
+	located sync.Map
 }
 
 func (s *Sources) origins(roots []string, calls []step, name string) *origins {
-	return &origins{sync.OnceValues(func() (trail, bool) {
+	return &origins{resolve: sync.OnceValues(func() (trail, bool) {
 		var found trail
 		var atBase bool
 		for i, root := range roots {
@@ -248,7 +250,16 @@ func (s *Sources) find(root string, calls []step, name string) (t trail, atBase 
 // Locate implements model.Origins.
 func (o *origins) Locate(at model.Path) []source.Range {
 	t, _ := o.resolve()
-	return t.locate(at)
+	if t.block == nil && len(t.calls) == 0 {
+		return nil
+	}
+	key := at.Pointer()
+	known, done := o.located.Load(key)
+	if !done {
+		known, _ = o.located.LoadOrStore(key, t.locate(at))
+	}
+	lines, _ := known.([]source.Range)
+	return lines
 }
 
 // AtBase reports whether the lines of a plan's site are those of the base, because the head no longer has its block.

@@ -36,7 +36,7 @@ var (
 // sensitive is what a plan declares to be secret.
 type sensitive struct {
 	masker *secret.Masker
-	// sources names where each secret is declared, such as var.token, by its marker.
+	// sources names where each secret that is worth tracing is declared, such as var.token.
 	sources map[string]string
 	words   map[string]bool
 	// public holds the names in the plan's addresses, which come from the source and cannot be secret.
@@ -157,15 +157,17 @@ func (s *sensitive) leaves(value gjson.Result, from string) {
 
 func (s *sensitive) add(value, from string) {
 	value = strings.TrimSpace(value)
-	if len(value) < minWord || s.seen[value] || secret.HasMarker(value) {
+	if len(value) < minWord || s.seen[value] && s.sources[value] != "" || secret.HasMarker(value) {
 		return
 	}
-	s.seen[value] = true
 	// Whoever declares a variable sensitive means it, even for an ID.
 	if s.public[value] || ordinaryValue.MatchString(value) || cloudID.MatchString(value) && !strings.HasPrefix(from, "var.") {
 		return
 	}
-	s.sources[s.masker.Marker(value)] = from
+	if s.trace(value, from); s.seen[value] {
+		return
+	}
+	s.seen[value] = true
 	if len(value) < 8 || len(value) <= maxWord && plainWord.MatchString(value) {
 		s.words[value] = true
 		return
@@ -184,7 +186,8 @@ func (s *sensitive) addForms(value, from string) {
 		string(escaped[1 : len(escaped)-1]), plain[1 : len(plain)-1], url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(value, "'", "''"),
 	} {
 		if form != value && !strings.Contains(value, "\n") {
-			s.sources[s.masker.Hide(form)] = from
+			s.masker.Hide(form)
+			s.trace(form, from)
 		}
 	}
 	s.masker.Text(value)
@@ -192,6 +195,7 @@ func (s *sensitive) addForms(value, from string) {
 	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("\r\n\"", r) }) {
 		if part = strings.TrimSpace(part); part != value && generated.MatchString(part) && looksGenerated(part) {
 			s.masker.Hide(part)
+			s.trace(part, from)
 		}
 	}
 }
@@ -206,6 +210,10 @@ func isWordByte(b byte) bool {
 
 // hideWords replaces each short secret that stands as a word of its own.
 func (s *sensitive) hideWords(text string) string {
+	return s.hideWordsIf(text, func(string) bool { return true })
+}
+
+func (s *sensitive) hideWordsIf(text string, wanted func(word string) bool) string {
 	if len(s.words) == 0 {
 		return text
 	}
@@ -216,7 +224,7 @@ func (s *sensitive) hideWords(text string) string {
 			continue
 		}
 		for end := min(len(text), i+maxWord); end >= i+minWord; end-- {
-			if (end == len(text) || !isWordByte(text[end]) || !isWordByte(text[end-1])) && s.words[text[i:end]] {
+			if (end == len(text) || !isWordByte(text[end]) || !isWordByte(text[end-1])) && s.words[text[i:end]] && wanted(text[i:end]) {
 				b.WriteString(text[done:i] + s.masker.Marker(text[i:end]))
 				done, i = end, end-1
 				break

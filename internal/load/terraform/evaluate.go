@@ -27,6 +27,8 @@ type evaluation struct {
 	resources []*eval.Resource
 	// network holds the resources that ports pass through.
 	network map[*eval.Resource]*model.Object
+	// onManifest, when set, sees each Kubernetes object that is read.
+	onManifest func(r *eval.Resource, manifest *eval.Value)
 }
 
 func (l *loader) evaluate(ctx context.Context) {
@@ -90,14 +92,18 @@ func (l *loader) survey(ctx context.Context, inputs eval.Inputs, name string) *e
 			}
 		}
 	})
+	e.readNetwork()
+	return e
+}
+
+func (e *evaluation) readNetwork() {
 	for _, r := range e.resources {
 		if arguments, ok := networkArguments(r.Block.Type); ok {
-			e.network[r] = l.newObject(r, e.decoded(r.Body(arguments...)))
+			e.network[r] = e.newObject(r, e.decoded(r.Body(arguments...)))
 		} else if workloadReaders[strings.TrimSuffix(r.Block.Type, "_v1")] != nil {
 			r.Body()
 		}
 	}
-	return e
 }
 
 // decoded replaces a task definition's JSON with its data.

@@ -11,9 +11,11 @@ import (
 	"github.com/planreview/planreview/internal/source"
 )
 
+var userDataNames = []string{"user_data", "user_data_base64", "custom_data", "metadata_startup_script"}
+
 // userDataArguments returns the arguments of a block that a virtual machine's metadata service hands out.
 func userDataArguments(b *module.Block) []string {
-	names := []string{"user_data", "user_data_base64", "custom_data", "metadata_startup_script"}
+	names := slices.Clone(userDataNames)
 	if strings.HasPrefix(b.Type, "google_compute_") {
 		names = append(names, "metadata")
 	}

@@ -49,7 +49,7 @@ func typed(kind string) func(*evaluation, *eval.Resource) {
 // repeatedBlocks maps the provider's blocks that Kubernetes holds as lists to their names there. Any other block is single.
 var repeatedBlocks = map[string]string{
 	"container": "containers", "init_container": "initContainers", "env": "env", "env_from": "envFrom", "port": "ports",
-	"volume": "volumes", "volume_mount": "volumeMounts",
+	"volume": "volumes", "volume_mount": "volumeMounts", "rule": "rules", "path": "paths",
 }
 
 // asManifest turns the Kubernetes provider's blocks into the API's fields.
@@ -87,6 +87,9 @@ func (e *evaluation) readManifest(r *eval.Resource, manifest *eval.Value) {
 	o := e.newObject(r, manifest.Via(r.Block.Header))
 	if kind := o.Get("kind"); kind.Text() == "" || resource.IsUnknown(kind) {
 		return
+	}
+	if e.onManifest != nil {
+		e.onManifest(r, manifest)
 	}
 	o.Kind, o.APIVersion = o.Get("kind").Text(), o.Get("apiVersion").Text()
 	e.facts.HostPorts = append(e.facts.HostPorts, resource.NodePorts(o, "`"+r.Block.Address+"`", e.name)...)

@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/load/terraform"
+	"github.com/planreview/planreview/internal/load/terraform/eval"
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/secret"
+	"github.com/planreview/planreview/internal/source"
+)
+
+// Side is what a plan's resources amount to, as they are or as they will be.
+type Side struct {
+	*model.Target
+	// Cluster holds the Kubernetes objects among them, which are only for linking.
+	Cluster *model.Target
+}
+
+// definitions are the attributes that hold what a resource runs.
+var definitions = []string{"container_definitions", "jobspec", "manifest", "yaml_body", "spec", "values"}
+
+// readDeployed has the readers of Terraform source find workloads, ports and openings in the planned values.
+// It includes what stays as it is, since a port that changes is judged against one that does not.
+func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
+	read := func(e *entry) bool {
+		return !e.data && e.deposed == "" && (terraform.RunsCode(e.kind) || terraform.CarriesTraffic(e.kind))
+	}
+	if !slices.ContainsFunc(l.changes, func(e *entry) bool { return read(e) && !e.actions.NoOp() }) {
+		return
+	}
+	var old, current []terraform.Planned
+	for _, e := range l.changes {
+		if !read(e) || e.actions.Forget() || e.actions.NoOp() && !terraform.CarriesTraffic(e.kind) && !strings.HasPrefix(e.kind, "kube") {
+			continue
+		}
+		was, will := l.cleaner.bodies(e)
+		if !l.legible(e, was, will) {
+			continue
+		}
+		if was != nil {
+			old = append(old, l.planned(e, was))
+		}
+		if will != nil {
+			current = append(current, l.planned(e, will))
+		}
+	}
+	for side, resources := range map[*Side][]terraform.Planned{before: old, after: current} {
+		l.identify(resources)
+		var found model.Target
+		side.Cluster = terraform.ReadPlanned(ctx, l.env(), &found, resources)
+		side.Facts = withoutLeaks(found.Facts)
+	}
+}
+
+func (l *loader) env() load.Env {
+	env := l.root.Sources.head.env
+	env.Secrets = l.cleaner.masker
+	return env
+}
+
+// legible is false when what a resource runs is hidden on either side, which must not read as if it came or went.
+func (l *loader) legible(e *entry, bodies ...map[string]any) bool {
+	for _, body := range bodies {
+		// The provider masks every manifest, and repeats it with only its secrets taken out.
+		if shown, ok := body["yaml_body_parsed"].(string); ok {
+			body["yaml_body"] = shown
+		}
+		for _, name := range definitions {
+			text, _ := body[name].(string)
+			if !isWithheld(text) || !terraform.RunsCode(e.kind) {
+				continue
+			}
+			// Where the source is at hand, its own review covers the gap.
+			if !e.actions.NoOp() && !e.actions.Delete() && !l.hasBlock(e.address) {
+				why := map[bool]string{true: "sensitive", false: "known only after apply"}[secret.HasMarker(text)]
+				l.skips = append(l.skips, "the `"+name+"` of `"+parseAddress(e.address).block()+"` is "+why+", so its images and ports were not checked")
+			}
+			return false
+		}
+	}
+	return true
+}
+
+func (l *loader) hasBlock(address string) bool {
+	found, _ := l.site(address).Object.Origins.(*origins)
+	t, _ := found.resolve()
+	return t.block != nil
+}
+
+func (l *loader) planned(e *entry, values map[string]any) terraform.Planned {
+	a, site := parseAddress(e.address), l.site(e.address)
+	p := terraform.Planned{
+		Type: e.kind, Name: strings.TrimPrefix(a.local.name, e.kind+"."), Key: a.local.key, Values: values,
+		Origins:  func(at model.Path) []source.Range { return site.Field(at...).Locate() },
+		Referent: func(model.Path, string) string { return "" },
+		Secret:   func(string) *eval.Secret { return nil },
+	}
+	if len(a.calls) > 0 {
+		p.Module, p.Prefix = joinSteps(a.calls, true)+".", a.module()+"."
+	}
+	return p
+}
+
+// identify lets resources find those they refer to: by ID, or through the configuration while the ID is unknown.
+func (l *loader) identify(resources []terraform.Planned) {
+	byID, byBlock := map[string]string{}, map[string][]string{}
+	for _, p := range resources {
+		block := p.Module + p.Type + "." + p.Name
+		byBlock[block] = append(byBlock[block], block+p.Key)
+		values := model.Node{Value: p.Values}
+		for _, id := range []string{
+			values.Get("id").Text(), values.Get("arn").Text(), values.Get("self_link").Text(), values.Get("family").Text() + ":" + values.Get("revision").Text(),
+		} {
+			// A bare name could be that of anything.
+			if strings.ContainsAny(id, ":/") && len(id) > 1 || cloudID.MatchString(id) {
+				byID[id] = block + p.Key
+			}
+		}
+	}
+	for i, p := range resources {
+		resources[i].Referent = func(at model.Path, text string) string {
+			if !strings.Contains(text, model.UnknownText) {
+				return byID[text]
+			}
+			if instances := byBlock[p.Module+soleReference(l.expressions()[p.Prefix+p.Type+"."+p.Name], at)]; len(instances) == 1 {
+				return instances[0]
+			}
+			return ""
+		}
+	}
+}
+
+// soleReference returns the one resource that the expression at a path refers to, or "".
+func soleReference(expression gjson.Result, at model.Path) string {
+	for _, step := range at {
+		if expression.IsArray() && len(expression.Array()) != 1 {
+			return "" // A plan sorts a set of blocks, so its index does not say which block it is.
+		}
+		if expression.Get("references").Exists() {
+			break
+		}
+		expression = expression.Get(gjson.Escape(step))
+	}
+	sole := ""
+	for reference := range expression.Get("references").Values() {
+		steps := strings.FieldsFunc(reference.Str, func(r rune) bool { return r == '.' || r == '[' })
+		if len(steps) < 2 || sole != "" && sole != steps[0]+"."+steps[1] {
+			return ""
+		}
+		sole = steps[0] + "." + steps[1]
+	}
+	return sole
+}
+
+// withoutLeaks leaves the telling of leaks to findLeaks, so that a redacted plan gives the same.
+// A variable that the platform expands needs no secret to be seen.
+func withoutLeaks(facts model.Facts) model.Facts {
+	for _, w := range facts.Workloads {
+		for _, c := range w.Containers {
+			for i, arg := range c.Args {
+				if arg.Leak != nil && arg.Leak.Form != model.LeakExpanded {
+					c.Args[i].Leak = nil
+				}
+			}
+			for i := range c.Env {
+				c.Env[i].Leak = nil
+			}
+		}
+	}
+	facts.Credentials, facts.Terraform.UserData = nil, nil
+	return facts
+}
