@@ -42,6 +42,12 @@ linters:
           allow:
             - github.com/planreview/planreview/internal/source
           deny: *internal
+        schema:
+          files: ["**/internal/schema/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/planreview/planreview/internal/model
+          deny: *internal
         secret:
           files: ["**/internal/secret/**", "!$test"]
           list-mode: lax
@@ -66,6 +72,7 @@ linters:
           files: ["**/internal/config/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/planreview/planreview/internal/schema
             - github.com/planreview/planreview/internal/source
             - github.com/planreview/planreview/internal/model
             - github.com/planreview/planreview/internal/report
@@ -107,6 +114,8 @@ linters:
           files: ["**/internal/policy/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/planreview/planreview/internal/config
+            - github.com/planreview/planreview/internal/schema
             - github.com/planreview/planreview/internal/source
             - github.com/planreview/planreview/internal/model
             - github.com/planreview/planreview/internal/secret
