@@ -34,6 +34,8 @@ type Object struct {
 	// Authored identifies the object as it was written, before any overlay renamed it.
 	Authored string  `json:"-"`
 	Origins  Origins `json:"-"`
+	// Original is the body as it was built, secrets included. It is kept only for conftest policies.
+	Original map[string]any `json:"-"`
 }
 
 // Identity is the same for one authored object in every target that deploys it.

@@ -31,6 +31,9 @@ type TargetRef struct {
 
 // Facts is what a loader learns from one target alone.
 type Facts struct {
+	// Environment is the name that the settings give the target, or else one that its path suggests, such as prod, or "".
+	Environment string `json:"environment"`
+
 	Objects     []*Object        `json:"objects"`
 	Workloads   []*Workload      `json:"workloads"`
 	Faults      []Fault          `json:"faults"`

@@ -2,8 +2,10 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -26,6 +28,7 @@ type Engine struct {
 	Rules []Rule
 
 	query rego.PreparedEvalQuery
+	team  *Team
 }
 
 const rulesRoot = "data.planreview.rules"
@@ -53,16 +56,8 @@ var Builtin = sync.OnceValues(func() (*Engine, error) {
 	return compile(context.Background(), modules)
 })
 
-// capabilities leaves a policy no network, clock, randomness or environment.
-var capabilities = sync.OnceValue(func() *ast.Capabilities {
-	c := ast.CapabilitiesForThisVersion()
-	c.Builtins = slices.DeleteFunc(slices.Clone(c.Builtins), func(b *ast.Builtin) bool { return b.Nondeterministic })
-	c.AllowNet = []string{}
-	return c
-})
-
 func compile(ctx context.Context, modules map[string]*ast.Module) (*Engine, error) {
-	e := &Engine{}
+	e := &Engine{team: &Team{}}
 	for name, module := range modules {
 		if strings.HasPrefix(module.Package.Path.String(), rulesRoot) {
 			rule, err := describe(module)
@@ -72,7 +67,7 @@ func compile(ctx context.Context, modules map[string]*ast.Module) (*Engine, erro
 			e.Rules = append(e.Rules, rule)
 		}
 	}
-	slices.SortFunc(e.Rules, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(e.Rules, byID)
 
 	compiler := ast.NewCompiler().WithCapabilities(capabilities())
 	if compiler.Compile(modules); compiler.Failed() {
@@ -86,29 +81,50 @@ func compile(ctx context.Context, modules map[string]*ast.Module) (*Engine, erro
 	return e, err
 }
 
-func describe(module *ast.Module) (Rule, error) {
-	path := module.Package.Path
-	i := slices.IndexFunc(module.Annotations, func(a *ast.Annotations) bool { return a.Scope == "package" })
-	if len(path) != 5 || i < 0 {
-		return Rule{}, fmt.Errorf("a rule needs the package %s.FAMILY.NAME and a METADATA comment above it", strings.TrimPrefix(rulesRoot, "data."))
+// BuiltinIDs lists the built-in rules without reading them.
+func BuiltinIDs() []string {
+	names, _ := fs.Glob(policies.FS, "*/*.txtar") // The pattern is valid.
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, ".txtar")
 	}
-	metadata := module.Annotations[i]
-	family, _ := path[3].Value.(ast.String)
-	name, _ := path[4].Value.(ast.String)
-	rule := Rule{ID: string(family + "/" + name), Title: metadata.Title, Why: strings.TrimSpace(metadata.Description)}
-	if err := decode(metadata.Custom, &rule); err != nil || rule.Severity.Rank() == 0 {
-		return Rule{}, fmt.Errorf("the METADATA of %s needs custom.severity: error, warning or note", rule.ID)
-	}
-	return rule, nil
+	return names
 }
 
-// decode fills a struct from a value that came out of Rego.
-func decode(value, into any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
+// With returns an engine that also runs a team's policies.
+func (e *Engine) With(team *Team) *Engine {
+	return &Engine{Rules: slices.SortedFunc(slices.Values(slices.Concat(e.Rules, team.Rules)), byID), query: e.query, team: team}
+}
+
+func byID(a, b Rule) int { return strings.Compare(a.ID, b.ID) }
+
+func packageMetadata(module *ast.Module) *ast.Annotations {
+	if i := slices.IndexFunc(module.Annotations, func(a *ast.Annotations) bool { return a.Scope == "package" }); i >= 0 {
+		return module.Annotations[i]
 	}
-	return json.Unmarshal(data, into)
+	return nil
+}
+
+// describe reads a rule's ID from its package, and the rest from the METADATA comment above that.
+func describe(module *ast.Module) (Rule, error) {
+	steps := strings.Split(namespaceOf(module), ".")
+	if len(steps) != 4 {
+		return Rule{}, errors.New("a rule's package must be planreview.rules.FAMILY.NAME")
+	}
+	metadata := cmp.Or(packageMetadata(module), &ast.Annotations{})
+	var custom struct {
+		Severity report.Severity `json:"severity"`
+		Fix      string          `json:"fix"`
+	}
+	custom.Severity = report.Error
+	text, err := json.Marshal(metadata.Custom)
+	if err != nil || json.Unmarshal(text, &custom) != nil || custom.Severity.Rank() == 0 {
+		return Rule{}, errors.New("in the METADATA, custom.severity must be error, warning or note, and custom.fix a text")
+	}
+	id := steps[2] + "/" + steps[3]
+	return Rule{
+		ID: id, Title: cmp.Or(metadata.Title, "The rule `"+id+"` fires"), Why: strings.TrimSpace(metadata.Description),
+		Fix: strings.TrimSpace(custom.Fix), Severity: custom.Severity,
+	}, nil
 }
 
 // Rule looks a rule up by its ID.
@@ -118,4 +134,13 @@ func (e *Engine) Rule(id string) (Rule, bool) {
 		return Rule{}, false
 	}
 	return e.Rules[i], true
+}
+
+// BuiltinRules describes the built-in rules, in order of ID.
+func BuiltinRules() ([]Rule, error) {
+	engine, err := Builtin()
+	if err != nil {
+		return nil, err
+	}
+	return engine.Rules, nil
 }

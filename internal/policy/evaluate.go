@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/rego"
-	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/report"
@@ -31,6 +31,10 @@ type Verdict struct {
 	Key     string
 	At      Place
 	Related []Evidence
+	// Cause is set by a team's policies. Verdicts on one line are told as one finding only when it is the same.
+	Cause string
+	// Exception is set when a conftest policy excepts the verdict.
+	Exception *report.Waiver
 }
 
 // Evidence is another site that a verdict rests on.
@@ -67,30 +71,55 @@ type pointer struct {
 // Evaluate runs every rule on an input. The verdicts come in a stable order.
 func (e *Engine) Evaluate(ctx context.Context, input *model.Input) ([]Verdict, error) {
 	c := &converter{places: map[string]Place{}}
-	results, err := e.query.Eval(ctx, rego.EvalParsedInput(c.term(reflect.ValueOf(input)).Value))
+	value := c.term(reflect.ValueOf(input)).Value
+	results, err := e.query.Eval(ctx, rego.EvalParsedInput(value))
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), withoutValues(err))
+		return nil, cmp.Or(ctx.Err(), withoutValues(err, "planreview"))
 	}
-	verdicts := make([]Verdict, 0, len(results))
+	verdicts, err := e.team.evaluate(ctx, c, value)
+	if err != nil {
+		return nil, err
+	}
 	for _, result := range results {
-		rule, ok := e.Rule(fmt.Sprintf("%v/%v", result.Bindings["family"], result.Bindings["name"]))
-		var a answer
-		if !ok || decode(result.Bindings["finding"], &a) != nil {
-			return nil, fmt.Errorf("the rule %s gave a finding of the wrong form. See docs/policies.md", rule.ID)
-		}
-		verdict, err := c.verdict(rule, a)
+		rule, _ := e.Rule(fmt.Sprintf("%v/%v", result.Bindings["family"], result.Bindings["name"]))
+		verdict, err := c.verdict(rule, result.Bindings["finding"])
 		if err != nil {
 			return nil, err
 		}
 		verdicts = append(verdicts, verdict)
 	}
+	checked, err := e.team.check(ctx, manifestsOnly, manifests(input))
+	if err != nil {
+		return nil, err
+	}
+	verdicts = append(verdicts, checked...)
 	slices.SortStableFunc(verdicts, func(a, b Verdict) int {
 		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Title, b.Title), cmp.Compare(a.Detail, b.Detail))
 	})
 	return verdicts, nil
 }
 
-func (c *converter) verdict(rule Rule, a answer) (Verdict, error) {
+// decode reads an element of a rule's findings set. Its error names a key, and never a value.
+func decode(finding any, strict bool) (a answer, err error) {
+	text, _ := json.Marshal(finding) // It came out of Rego.
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if strict {
+		decoder.DisallowUnknownFields()
+	}
+	if err = decoder.Decode(&a); err == nil {
+		return a, nil
+	}
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
+		return a, fmt.Errorf("whose `%s` has the wrong type", strings.TrimPrefix(mistyped.Field, "pointer."))
+	}
+	return a, errors.New("that is not an object with the keys at, path, title, detail, fix, severity, key, related, snippet and replace")
+}
+
+func (c *converter) verdict(rule Rule, finding any) (Verdict, error) {
+	a, err := decode(finding, rule.Source != "")
+	if err != nil {
+		return Verdict{}, fmt.Errorf("the rule %s gave a finding %w", rule.ID, err)
+	}
 	v := Verdict{
 		Rule: rule.ID, Severity: cmp.Or(a.Severity, rule.Severity), Title: cmp.Or(a.Title, rule.Title), Detail: a.Detail,
 		Fix: cmp.Or(a.Fix, rule.Fix), Snippet: a.Snippet, Replace: a.Replace, Key: string(a.Key),
@@ -118,14 +147,4 @@ func (c *converter) place(p pointer) (Place, bool) {
 		place.Site = place.Field(step)
 	}
 	return place, ok
-}
-
-// withoutValues keeps where and how an evaluation failed, and drops the operands that OPA would quote.
-func withoutValues(err error) error {
-	failure, ok := errors.AsType[*topdown.Error](err)
-	if !ok || failure.Location == nil {
-		return errors.New("a policy could not be evaluated")
-	}
-	what, _, _ := strings.Cut(failure.Message, ": ")
-	return fmt.Errorf("%s:%d: the policy fails: %s (%s)", failure.Location.File, failure.Location.Row, what, failure.Code)
 }

@@ -3,8 +3,10 @@ package policy
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/planreview/planreview/policies"
@@ -28,11 +30,15 @@ func ExampleOf(id string) (Example, error) {
 	if err != nil {
 		return Example{}, fmt.Errorf("the rule %s has no example", id)
 	}
+	return parseExample(id+".txtar", data)
+}
+
+func parseExample(archive string, data []byte) (Example, error) {
 	parts := map[string]Files{"base": {}, "bad": {}, "good": {}}
 	for _, file := range txtar.Parse(data).Files {
 		part, name, _ := strings.Cut(file.Name, "/")
 		if parts[part] == nil {
-			return Example{}, fmt.Errorf("%s.txtar: %s is not under base/, bad/ or good/", id, file.Name)
+			return Example{}, fmt.Errorf("%s: %s is not under base/, bad/ or good/", archive, file.Name)
 		}
 		parts[part][name] = file.Data
 	}
@@ -45,4 +51,24 @@ func (f Files) With(change Files) Files {
 	maps.Copy(files, change)
 	maps.DeleteFunc(files, func(_ string, data []byte) bool { return len(data) == 0 })
 	return files
+}
+
+// Diffs returns the bad and the good change, each as the hunks of its files under their names.
+func (e Example) Diffs() (bad, good string) { return e.diff(e.Bad), e.diff(e.Good) }
+
+func (e Example) diff(change Files) string {
+	const context = 4
+	var b strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(change)) {
+		before, after := string(e.Base[name]), string(change[name])
+		unified, _ := udiff.ToUnifiedDiff(name, name, before, udiff.Lines(before, after), context) // The edits are its own.
+		for _, hunk := range unified.Hunks {
+			b.WriteString("@@ " + name + " @@\n")
+			for _, line := range hunk.Lines {
+				mark := map[udiff.OpKind]string{udiff.Delete: "-", udiff.Insert: "+", udiff.Equal: " "}[line.Kind]
+				b.WriteString(mark + strings.TrimSuffix(line.Content, "\n") + "\n")
+			}
+		}
+	}
+	return b.String()
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"encoding/json"
 	"reflect"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/schema"
 )
 
 // Place is a site together with the side of the change that it lies on.
@@ -44,7 +46,7 @@ func fieldsOf(t reflect.Type) []field {
 	}
 	var fields []field
 	for _, f := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
+		if name := schema.NameOf(f); name != "" {
 			fields = append(fields, field{f.Index, ast.StringTerm(name)})
 		}
 	}
@@ -116,4 +118,40 @@ func (c *converter) site(site model.Site) *ast.Term {
 	}
 	c.places[name] = Place{Site: site, Before: c.before}
 	return ast.StringTerm(name)
+}
+
+// InputJSON returns an input as a rule sees it, with each text passed through scrub.
+func InputJSON(input *model.Input, scrub func(string) string) (string, error) {
+	c := &converter{places: map[string]Place{}}
+	value, err := ast.JSON(c.term(reflect.ValueOf(input)).Value)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err = encoder.Encode(scrubbed(value, scrub))
+	return text.String(), err
+}
+
+func scrubbed(value any, scrub func(string) string) any {
+	switch v := value.(type) {
+	case string:
+		return scrub(v)
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = scrubbed(item, scrub)
+		}
+		return items
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for key, field := range v {
+			fields[scrub(key)] = scrubbed(field, scrub)
+		}
+		return fields
+	default:
+		return value
+	}
 }
