@@ -38,12 +38,13 @@ func (j *job) revisions(ctx context.Context) (review.Revisions, error) {
 		if j.Revisions.Base == "" && !github.IsCommitID(candidate) {
 			candidate = "origin/" + candidate
 		}
-		base, err := commit(ctx, clone, candidate)
+		newest, err := commit(ctx, clone, candidate)
+		base := newest
 		if err == nil {
-			base, err = clone.MergeBase(ctx, base, head)
+			base, err = clone.MergeBase(ctx, newest, head)
 		}
 		if err == nil {
-			return review.Revisions{Base: base, Head: head, Exact: true}, nil
+			return review.Revisions{Base: base, Head: head, Exact: true, Tip: newest}, nil
 		}
 		first = cmp.Or(first, err)
 	}

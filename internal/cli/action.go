@@ -43,6 +43,8 @@ GITHUB_* variables, and fetches what a shallow checkout lacks.`,
 	cmd.Flag("base").Usage = "compare from the merge base with this `revision` (default: the event's base)"
 	cmd.Flag("head").Usage = "review this `revision` (default: the event's head)"
 	in.register(cmd)
+	in.setup.From = review.TrustBase
+	registerTrust(cmd, &in.setup.From, "")
 	out.register(cmd)
 	cmd.Flags().StringVar(&publish, "publish", github.DefaultParts, "the `parts` to publish: any of comment, check, inline and labels, or none")
 	cmd.Flags().StringVar(&options.Scope, "scope", "", "the `name` of this job's own comment and check (default: from the workflow and the job)")

@@ -77,6 +77,11 @@ Exit status: 0 nothing at or above --fail-on, 1 something is, 2 it could not do 
 		redactCommand(),
 		actionCommand(),
 		serveCommand(),
+		rulesCommand(),
+		explainCommand(),
+		testCommand(),
+		inputCommand(),
+		schemaCommand(),
 		versionCommand(),
 	)
 	return root

@@ -41,6 +41,9 @@ With - it checks the built manifests or the plan on standard input.`,
 			if err != nil {
 				return err
 			}
+			if err := setupAround(scope, &options.Setup); err != nil {
+				return err
+			}
 			progress := newProgress(cmd.ErrOrStderr())
 			options.Progress = progress.update
 			result, err := review.Lint(cmd.Context(), scope.Tree, scope.Paths, options)

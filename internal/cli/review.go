@@ -10,16 +10,18 @@ import (
 // inputs is the flags that say what to review with, beyond the repository. review, lint and action share them.
 type inputs struct {
 	plans []string
+	setup review.SetupOptions
 }
 
 func (in *inputs) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&in.plans, "plan", nil, planUsage)
+	registerPolicies(cmd, &in.setup)
 }
 
 // options reads whatever the flags name.
 func (in *inputs) options(cmd *cobra.Command) (review.Options, error) {
 	plans, err := planInputs(in.plans, cmd.InOrStdin())
-	return review.Options{Plans: plans}, err
+	return review.Options{Plans: plans, Setup: in.setup}, err
 }
 
 func registerRevisions(cmd *cobra.Command, revisions *review.Revisions) {
@@ -73,6 +75,7 @@ It reads through git and never touches the checkout. DIR is any git repository, 
 	}
 	registerRevisions(cmd, &revisions)
 	in.register(cmd)
+	registerTrust(cmd, &in.setup.From, " (default: head for the working tree, base for a commit)")
 	out.register(cmd)
 	return cmd
 }

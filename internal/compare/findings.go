@@ -24,12 +24,14 @@ const (
 // The gravest come first.
 func Findings(change *tree.Change, sightings []Sighting, scrub func(string) string) []report.Finding {
 	placed := make([]report.Finding, len(sightings))
-	// Findings that have no line all sit on their target, which is no sign of one cause.
-	unplaced := map[string]string{}
+	// Findings that have no line all sit on their target, which is no sign of one cause. A team's rules name their own.
+	apart := map[string]string{}
 	for i, s := range sightings {
 		placed[i] = finding(change, s, scrub)
 		if _, located := locate(change, s.At, s.AtBase); !located {
-			unplaced[placed[i].Fingerprint] = placed[i].Fingerprint
+			apart[placed[i].Fingerprint] = placed[i].Fingerprint
+		} else if s.Cause != "" {
+			apart[placed[i].Fingerprint] = s.Cause
 		}
 	}
 	slices.SortStableFunc(placed, func(a, b report.Finding) int {
@@ -45,7 +47,7 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 	var order []cause
 	groups := map[cause][]report.Finding{}
 	for _, f := range placed {
-		c := cause{f.Family(), f.Place, f.Severity == report.Note, unplaced[f.Fingerprint]}
+		c := cause{f.Family(), f.Place, f.Severity == report.Note, apart[f.Fingerprint]}
 		if groups[c] == nil {
 			order = append(order, c)
 		}

@@ -153,5 +153,5 @@ func (k *kubernetes) usesFlux() bool {
 // IsOrphan reports whether the kustomization above an overlay lists its siblings but not it, and nothing deploys it.
 func (x *Index) IsOrphan(dir string) bool {
 	parent := x.kubernetes.graph.file(path.Dir(dir))
-	return dir != "." && parent != nil && parent.ListsFolders(x.env.Tree) && len(x.DeployersOf(model.TargetRef{Path: dir, Kind: model.Overlay})) == 0
+	return dir != "." && !x.isDeclaredOverlay(dir) && parent != nil && parent.ListsFolders(x.env.Tree) && len(x.DeployersOf(model.TargetRef{Path: dir, Kind: model.Overlay})) == 0
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/planreview/planreview/internal/config"
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/model"
 )
@@ -22,6 +23,9 @@ type finder interface {
 
 // Index answers questions about one tree, and reads only what each question needs. It is safe for concurrent use.
 type Index struct {
+	// Settings exclude paths and override what is inferred. They are set before the first question.
+	Settings config.Settings
+
 	env        load.Env
 	kubernetes *kubernetes
 	terraform  *terraformFinder
@@ -52,13 +56,15 @@ func New(env load.Env) *Index {
 func (x *Index) Reach(files []string) []model.TargetRef {
 	var names []string
 	for _, file := range files {
-		names = append(append(names, file), x.env.Tree.Aliases(file)...)
+		if !x.Settings.Exclude.Cover(file) {
+			names = append(append(names, file), x.env.Tree.Aliases(file)...)
+		}
 	}
 	var refs []model.TargetRef
 	for _, f := range x.finders {
 		refs = append(refs, f.reach(names)...)
 	}
-	return Sorted(slices.DeleteFunc(refs, func(ref model.TargetRef) bool { return Ignored(ref.Path + "/") }))
+	return Sorted(slices.DeleteFunc(refs, func(ref model.TargetRef) bool { return Ignored(ref.Path+"/") || x.Settings.Exclude.Cover(ref.Path) }))
 }
 
 // Has reports whether the tree holds a target.

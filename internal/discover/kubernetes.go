@@ -22,6 +22,7 @@ type kubernetes struct {
 
 func newKubernetes(x *Index) *kubernetes {
 	k := &kubernetes{Index: x, graph: newKustomizations(x.env)}
+	k.graph.deployed = x.isDeclaredOverlay
 	k.deployers = sync.OnceValue(func() []Deployer { return x.deployersIn(x.Grep(gitops.Mentioned)) })
 	k.settings = sync.OnceValue(k.findSettings)
 	return k
@@ -84,6 +85,9 @@ func (k *kubernetes) isManifest(file string) bool {
 	if !isYAML(file) && path.Ext(file) != ".json" || k.chartOf(file) != "" || kustomize.IsKustomization(file) && k.graph.file(path.Dir(file)) != nil {
 		return false
 	}
+	if k.Settings.Exclude.Cover(file) {
+		return false
+	}
 	text, err := k.env.Tree.Text(file)
 	if err != nil {
 		// It cannot be told from a manifest, so it has to be listed as not reviewed.
@@ -102,9 +106,11 @@ func (k *kubernetes) isStrayPatch(file string) bool {
 		slices.ContainsFunc(ancestors(file), func(dir string) bool { return k.graph.file(dir) != nil })
 }
 
+func (x *Index) isDeclaredOverlay(dir string) bool { return x.Settings.Discovery.Overlays.Name(dir) }
+
 // IsFragment reports whether an overlay that nothing includes was written to be included.
 func (x *Index) IsFragment(dir string) bool {
-	return slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
+	return !x.isDeclaredOverlay(dir) && slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
 		return slices.Contains([]string{"base", "bases", "components", "examples", "samples"}, folder)
 	})
 }

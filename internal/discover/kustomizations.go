@@ -18,6 +18,8 @@ type kustomizations struct {
 	// mentions maps a path to the folders whose kustomization might name it. The key "" lists them all.
 	mentions func() map[string][]string
 	parsed   sync.Map
+	// deployed reports whether the settings call a folder an overlay.
+	deployed func(dir string) bool
 }
 
 func newKustomizations(env load.Env) *kustomizations {
@@ -101,7 +103,7 @@ func (k *kustomizations) isRoot(dir string) bool {
 		return false
 	}
 	// Members of a cycle all have users, and only a build can report it.
-	return len(k.naming(dir)) == 0 || !slices.ContainsFunc(k.above([]string{dir}), func(user string) bool { return len(k.naming(user)) == 0 }) && slices.Contains(k.above(k.naming(dir)), dir)
+	return k.deployed(dir) || len(k.naming(dir)) == 0 || !slices.ContainsFunc(k.above([]string{dir}), func(user string) bool { return len(k.naming(user)) == 0 }) && slices.Contains(k.above(k.naming(dir)), dir)
 }
 
 // above returns the folders together with all that include them.

@@ -29,6 +29,7 @@ func newTerraform(x *Index) *terraformFinder {
 func (t *terraformFinder) reach(files []string) []model.TargetRef {
 	var dirs []string
 	for _, file := range files {
+		dirs = append(dirs, t.Settings.Discovery.RootsUsing(file)...)
 		switch {
 		case Ignored(file):
 		case module.IsSourceFile(file):
@@ -83,7 +84,13 @@ func (t *terraformFinder) role(dir string) model.ModuleRole {
 	files := t.env.Tree.List(dir)
 	hasReadme := slices.ContainsFunc(files, func(name string) bool { return strings.EqualFold(path.Base(name), "README.md") })
 	switch {
-	case folder == nil, isExample(dir) && len(callers) > 0:
+	case folder == nil:
+		return ""
+	case t.Settings.Discovery.Roots.Name(dir), t.Settings.Discovery.VarFiles[dir] != nil:
+		return model.RootModule
+	case t.Settings.Discovery.PublishedModules.Name(dir):
+		return model.PublishedModule
+	case isExample(dir) && len(callers) > 0:
 		return ""
 	case isExample(dir):
 		return model.ExampleModule
@@ -131,6 +138,11 @@ func (x *Index) Terraform(dir string) terraform.Surroundings {
 		around.ValuesFiles = x.env.Tree.Find(dir, func(name string) bool {
 			return module.IsValuesFile(name) && !Ignored(name) && t.owner(name) == dir && isExample(path.Dir(name)) == isExample(dir)
 		})
+		if around.ValueSets = x.Settings.Discovery.VarFiles[dir]; around.ValueSets != nil {
+			named := slices.DeleteFunc(slices.Concat(around.ValueSets...), func(name string) bool { return !x.env.Tree.IsFile(name) })
+			automatic := slices.DeleteFunc(around.ValuesFiles, func(name string) bool { return !terraform.LoadsByItself(dir, name) })
+			around.ValuesFiles = slices.Compact(slices.Sorted(slices.Values(append(named, automatic...))))
+		}
 		around.Scripts = sync.OnceValue(func() []string { return slices.Concat(t.runners(dir), t.terragruntUsers(dir)) })
 	}
 	return around

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/planreview/planreview/internal/config"
 	"github.com/planreview/planreview/internal/report"
 	"github.com/planreview/planreview/internal/tree"
 )
@@ -16,14 +17,34 @@ type Revisions struct {
 	Base, Head string
 	// Exact starts the comparison at Base itself, for a caller that knows the merge base from elsewhere.
 	Exact bool
+	// Tip goes with Exact. It is the newest commit of the base's branch, whose settings and policies count.
+	Tip string
 }
 
 // Git reviews a change in a repository.
 func Git(ctx context.Context, repo *tree.Repo, revisions Revisions, options Options) (*report.Report, error) {
 	remotes := make(chan []string, 1)
 	go func() { remotes <- repo.Remotes(ctx) }()
-	change, resolved, err := Open(ctx, repo, revisions)
+	resolved, err := resolve(ctx, repo, revisions)
 	if err != nil {
+		return nil, err
+	}
+	setup := &options.Setup
+	setup.Root, setup.ofWorkingTree = repo.Root, resolved.Head == ""
+	// A branch that is behind gets today's settings and policies, and cannot pick older ones by where it starts.
+	var readingTip errgroup.Group
+	readingTip.Go(func() (err error) {
+		switch {
+		case setup.trustsHead() || resolved.Tip == resolved.Base:
+		case len(setup.Policies)+len(setup.Data) > 0:
+			setup.Home, err = repo.Tree(ctx, resolved.Tip)
+		default:
+			setup.Home, err = repo.TreeIfAny(ctx, resolved.Tip, config.TopNames)
+		}
+		return err
+	})
+	change, err := read(ctx, repo, resolved)
+	if err := cmp.Or(err, readingTip.Wait()); err != nil {
 		return nil, err
 	}
 	options.Remotes = append(<-remotes, options.Remotes...)
@@ -41,6 +62,11 @@ func Open(ctx context.Context, repo *tree.Repo, revisions Revisions) (*tree.Chan
 	if err != nil {
 		return nil, resolved, err
 	}
+	change, err := read(ctx, repo, resolved)
+	return change, resolved, err
+}
+
+func read(ctx context.Context, repo *tree.Repo, resolved Revisions) (*tree.Change, error) {
 	base, head := tree.Memory(nil), tree.Memory(nil)
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
@@ -58,9 +84,9 @@ func Open(ctx context.Context, repo *tree.Repo, revisions Revisions) (*tree.Chan
 		return err
 	})
 	if err := reading.Wait(); err != nil {
-		return nil, resolved, err
+		return nil, err
 	}
-	return tree.Compare(base, head), resolved, nil
+	return tree.Compare(base, head), nil
 }
 
 func resolve(ctx context.Context, repo *tree.Repo, revisions Revisions) (Revisions, error) {
@@ -79,7 +105,8 @@ func resolve(ctx context.Context, repo *tree.Repo, revisions Revisions) (Revisio
 			return resolved, err
 		}
 	}
-	if resolved.Base, err = repo.Commit(ctx, revisions.Base); err != nil || revisions.Exact {
+	resolved.Base, err = repo.Commit(ctx, revisions.Base)
+	if resolved.Tip = cmp.Or(revisions.Tip, resolved.Base); err != nil || revisions.Exact {
 		return resolved, err
 	}
 	resolved.Base, err = repo.MergeBase(ctx, resolved.Base, tip)

@@ -24,10 +24,10 @@ func (r *run) judge(ctx context.Context, engine *policy.Engine, pairs []*compare
 		case i%2 == 0 && p.Before != nil:
 			p.Old, err = engine.Evaluate(ctx, input(p.Before, before.Links(p.Before), model.Changes{}))
 		case i%2 == 1 && p.After != nil:
-			p.New, err = engine.Evaluate(ctx, input(p.After, after.Links(p.After), p.Changes))
+			p.New, err = r.evaluateHead(ctx, engine, input(p.After, after.Links(p.After), p.Changes))
 		case i%2 == 1 && len(p.Changes.Objects) > 0:
 			// A target that is gone is an empty one, whose changes still need judging.
-			p.New, err = engine.Evaluate(ctx, input(&model.Target{TargetRef: p.Ref()}, model.Links{}, p.Changes))
+			p.New, err = r.evaluateHead(ctx, engine, input(&model.Target{TargetRef: p.Ref()}, model.Links{}, p.Changes))
 		}
 		return err
 	})

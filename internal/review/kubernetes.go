@@ -28,6 +28,7 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 	default:
 		objects = kube.Read(s.env, target, s.index.Manifests(target.Path))
 	}
+	s.keepOriginals(objects)
 	kube.Validate(target, objects)
 	objects = slices.Concat(objects, remote, s.remoteValues(target, objects))
 

@@ -14,22 +14,27 @@ func Lint(ctx context.Context, files *tree.Tree, paths []string, options Options
 	r := newRun(tree.Compare(tree.Memory(nil), files), options)
 	defer r.workers.Close()
 	r.linting = true
+	if err := r.adopt(ctx); err != nil {
+		return nil, err
+	}
 	var names []string
 	for _, name := range paths {
 		names = append(append(names, files.Find(name, nil)...), name)
 	}
-	reached := r.head.index.Reach(slices.DeleteFunc(names, files.IsDir))
+	reached := r.reach(r.head, slices.DeleteFunc(names, files.IsDir))
 	out, err := r.review(ctx, reached)
 	if err != nil {
 		return nil, err
 	}
 	// A file of plain manifests is linked with its whole folder, but only it was asked for.
-	out.Findings = slices.DeleteFunc(out.Findings, func(f report.Finding) bool {
+	unasked := func(f report.Finding) bool {
 		return !slices.ContainsFunc(out.Plans, func(p report.Plan) bool { return slices.Contains(f.Targets, p.Name) }) &&
 			!slices.ContainsFunc(paths, func(name string) bool { return tree.Within(name, f.File) }) &&
 			!slices.ContainsFunc(reached, func(ref model.TargetRef) bool {
 				return ref.Kind != model.Manifests && slices.Contains(f.Targets, ref.Path)
 			})
-	})
+	}
+	out.Findings = slices.DeleteFunc(out.Findings, unasked)
+	out.Waived = slices.DeleteFunc(out.Waived, func(w report.Waived) bool { return unasked(w.Finding) })
 	return out, nil
 }

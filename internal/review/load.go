@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/planreview/planreview/internal/discover"
@@ -46,6 +47,8 @@ type side struct {
 	loaded map[model.TargetRef]*model.Target
 	// context marks the targets that were loaded only to link against.
 	context map[model.TargetRef]bool
+	// keepsOriginals is set when conftest policies will read the objects.
+	keepsOriginals bool
 }
 
 func newSide(env load.Env, base *tree.Tree, remotes []string) *side {
@@ -83,6 +86,7 @@ func (s *side) read(ctx context.Context, ref model.TargetRef) (target *model.Tar
 		}
 	}()
 	target = &model.Target{TargetRef: ref}
+	target.Environment = s.index.Settings.Discovery.Environment(path.Join(ref.Path, ref.Variant))
 	if err := loaders[ref.Kind](ctx, s, target); err != nil {
 		return nil, fmt.Errorf("%s: %w", ref.Path, err)
 	}

@@ -59,6 +59,7 @@ type loadedPlan struct {
 	// root is the plan's name before it is told apart from others, and the source's name for the same target.
 	root               string
 	oldLinks, newLinks model.Links
+	source             plan.Root
 }
 
 // planSet is the plans of a run, with the inputs that were passed over.
@@ -117,7 +118,9 @@ func (r *run) loadInput(ctx context.Context, in PlanInput, sources *plan.Sources
 		before, after := plan.Load(ctx, d, root, r.secrets)
 		p.Before, p.After, p.root = before.Target, after.Target, name
 		p.oldLinks, p.newLinks = portLinks(before.Cluster, after.Cluster)
-		p.Before.Path, p.After.Path = name, name
+		p.Before.Path, p.After.Path, p.source = name, name, root
+		p.Before.Environment = r.setup.Settings.Discovery.Environment(name)
+		p.After.Environment = p.Before.Environment
 		loaded = append(loaded, p)
 	}
 	return loaded, err
@@ -162,8 +165,11 @@ func (r *run) judgePlans(ctx context.Context, engine *policy.Engine, plans *plan
 				return err
 			}
 		}
-		p.New, err = engine.Evaluate(ctx, input(p.After, p.newLinks, p.Changes))
-		p.New = slices.DeleteFunc(p.New, func(v policy.Verdict) bool {
+		if p.New, err = r.evaluateHead(ctx, engine, input(p.After, p.newLinks, p.Changes)); err != nil {
+			return err
+		}
+		checked, err := r.checkPlan(ctx, p)
+		p.New = slices.DeleteFunc(append(p.New, checked...), func(v policy.Verdict) bool {
 			family, _, _ := strings.Cut(v.Rule, "/")
 			return slices.Contains(sourceFamilies, family)
 		})

@@ -26,6 +26,9 @@ type Options struct {
 	Everything bool
 	// Plans add what Terraform says it will do.
 	Plans []PlanInput
+	Setup SetupOptions
+
+	inspection *inspection
 }
 
 // run is one review in progress.
@@ -37,6 +40,9 @@ type run struct {
 	workers    *worker.Pool
 	// linting is set when there is no base, and so nothing to say about what changes.
 	linting bool
+	// setup is the team's settings and policies, and trustsHead says which side they come from.
+	setup      *Setup
+	trustsHead bool
 }
 
 func newRun(change *tree.Change, options Options) *run {
@@ -53,13 +59,16 @@ func newRun(change *tree.Change, options Options) *run {
 func Change(ctx context.Context, change *tree.Change, options Options) (*report.Report, error) {
 	r := newRun(change, options)
 	defer r.workers.Close()
-	files := change.Files
+	if err := r.adopt(ctx); err != nil {
+		return nil, err
+	}
+	files := slices.Concat(change.Files, r.inspection.files(change.Head))
 	if options.Everything {
 		files = slices.Concat(change.Base.Find(".", nil), change.Head.Find(".", nil))
 	}
 	sides, reached := []*side{r.base, r.head}, make([][]model.TargetRef, 2)
 	if err := r.each(ctx, "", len(sides), func(i int) error {
-		reached[i] = sides[i].index.Reach(files)
+		reached[i] = r.reach(sides[i], files)
 		return nil
 	}); err != nil {
 		return nil, err
@@ -96,6 +105,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	if err != nil {
 		return nil, err
 	}
+	engine = engine.With(r.setup.Team)
 	if err := r.judge(ctx, engine, slices.Concat(pairs, inherited)); err != nil {
 		return nil, err
 	}
@@ -115,8 +125,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 
 	out := report.New()
 	out.Rules, out.Catalog = len(engine.Rules), engine.Rules
-	out.Findings = compare.Findings(r.change, added, r.secrets.Scrub)
-	out.Fixed = compare.Findings(r.change, fixed, r.secrets.Scrub)
+	r.conclude(ctx, out, pairs, plans, added, fixed)
 	out.Images = compare.Images(pairs, append(r.head.targets(), siblings...), r.secrets.Scrub)
 	out.Charts = compare.Charts(pairs, r.secrets.Scrub)
 	out.Objects = compare.Objects(pairs, r.secrets.Scrub)

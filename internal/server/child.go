@@ -22,9 +22,9 @@ const (
 
 // request is what the server asks of a child. Base is the merge base.
 type request struct {
-	Dir, Base, Head, Remote string
-	Archives                []archive
-	Memory                  int64
+	Dir, Base, Tip, Head, Remote string
+	Archives                     []archive
+	Memory                       int64
 }
 
 // archive is a plan artifact on disk, or the reason why it is not.
@@ -72,7 +72,7 @@ func (req request) review(ctx context.Context) (*report.Report, error) {
 			skipped = append(skipped, report.Skip{Target: a.Name, Reason: problem})
 		}
 	}
-	r, err := review.Git(ctx, repo, review.Revisions{Base: req.Base, Head: req.Head, Exact: true}, options)
+	r, err := review.Git(ctx, repo, review.Revisions{Base: req.Base, Head: req.Head, Exact: true, Tip: req.Tip}, options)
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,7 @@ func (t *task) run(ctx context.Context, pull github.Pull) (r *report.Report, err
 	if err != nil {
 		return nil, err
 	}
-	return runChild(ctx, request{Dir: clone.dir, Base: base, Head: pull.Head, Remote: t.client.URL(), Archives: archives, Memory: t.memory})
+	return runChild(ctx, request{Dir: clone.dir, Base: base, Tip: pull.Base, Head: pull.Head, Remote: t.client.URL(), Archives: archives, Memory: t.memory})
 }
 
 func (t *task) download(ctx context.Context, pull github.Pull, dir string) ([]archive, error) {

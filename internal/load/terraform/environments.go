@@ -22,6 +22,9 @@ var sharedValues = []string{"common", "shared", "global", "globals", "default", 
 // environments takes the files that Terraform loads by itself, and those named as shared, together with each other file.
 // The files of one subfolder go together when they set different variables.
 func (l *loader) environments() []environment {
+	if len(l.ValueSets) > 0 {
+		return l.declaredEnvironments()
+	}
 	var always []*module.File
 	var named []environment
 	for _, file := range l.values {

@@ -16,6 +16,8 @@ type Surroundings struct {
 	Role model.ModuleRole
 	// ValuesFiles are its .tfvars files.
 	ValuesFiles []string
+	// ValueSets, when the settings give them, are the files of each environment.
+	ValueSets [][]string
 	// Scripts returns the Makefiles, scripts, workflows and Terragrunt files that may run it.
 	Scripts func() []string
 }

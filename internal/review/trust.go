@@ -1,0 +1,155 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/config"
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/policy"
+	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/tree"
+)
+
+// adopt loads the settings and policies of the side that is trusted, and hands them to the loaders.
+func (r *run) adopt(ctx context.Context) (err error) {
+	options := r.Setup
+	r.trustsHead = r.linting || options.trustsHead()
+	switch {
+	case options.ready != nil:
+		r.setup = options.ready
+	case r.linting:
+		r.setup, err = LoadSetup(ctx, cmp.Or(options.Home, r.change.Head), options)
+	case r.trustsHead:
+		r.setup, err = LoadSetup(ctx, r.change.Head, options)
+	default:
+		r.setup, err = r.baseSetup(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if r.linting && options.Home != nil {
+		r.setup.Settings.Include, r.setup.Settings.Exclude = nil, nil // Standard input has no path to match.
+	}
+	for _, s := range []*side{r.base, r.head} {
+		s.index.Settings, s.keepsOriginals = *r.setup.Settings, r.setup.Team.ReadsManifests()
+	}
+	return nil
+}
+
+// baseSetup lets a change that mends a broken setup be reviewed with its own, or it could never pass.
+func (r *run) baseSetup(ctx context.Context) (*Setup, error) {
+	setup, err := LoadSetup(ctx, cmp.Or(r.Setup.Home, r.change.Base), r.Setup)
+	if err == nil {
+		return setup, nil
+	}
+	broken, _, _ := strings.Cut(err.Error(), ":")
+	if r.change.Changed(broken) || slices.ContainsFunc(config.FileNames, r.change.Changed) {
+		if mended, headErr := LoadSetup(ctx, r.change.Head, r.Setup); headErr == nil {
+			r.trustsHead = true
+			return mended, nil
+		}
+	}
+	if len(r.Setup.Policies)+len(r.Setup.Data) > 0 {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%w. Settings and policies come from the base, so mend it there", err)
+}
+
+// reach returns the targets of one side that the files reach, and that the settings include.
+func (r *run) reach(s *side, files []string) []model.TargetRef {
+	refs, include := s.index.Reach(files), r.setup.Settings.Include
+	if len(include) == 0 {
+		return refs
+	}
+	throughFiles := s.index.Reach(slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !include.Cover(name) }))
+	return slices.DeleteFunc(refs, func(ref model.TargetRef) bool { return !include.Cover(ref.Path) && !slices.Contains(throughFiles, ref) })
+}
+
+// mayBeSetup reports whether a file could belong to the settings or the policies of either side.
+func (r *run) mayBeSetup(name string) bool {
+	return name == config.ConftestFile || slices.Contains(config.FileNames, name) || tree.Within(config.Home, name) ||
+		path.Ext(name) == ".rego" || holds(r.setup.Team.Suites, name) != nil
+}
+
+// holds returns the folder through which one of the suites reads a file, or nil. Tests decide no review.
+func holds(suites []policy.Suite, name string) *policy.Folder {
+	for _, suite := range suites {
+		var folders []policy.Folder
+		switch ext := path.Ext(name); {
+		case ext == ".rego" && !strings.HasSuffix(name, "_test.rego"):
+			folders = suite.Policies
+		case slices.Contains([]string{".json", ".yaml", ".yml"}, ext):
+			folders = suite.Data
+		}
+		for _, folder := range folders {
+			if resolved, _ := folder.Tree.Resolve(folder.Path); tree.Within(path.Join(folder.Prefix, resolved), name) {
+				return &folder
+			}
+		}
+	}
+	return nil
+}
+
+// setupChanges says what the change does to the settings and policies. It compiles the head's, and never runs them,
+// so that a mistake shows before it is merged and stops every later review.
+func (r *run) setupChanges(ctx context.Context) []report.SetupChange {
+	files := slices.DeleteFunc(slices.Clone(r.change.Files), func(name string) bool { return !r.mayBeSetup(name) })
+	if r.linting || len(files) == 0 {
+		return nil
+	}
+	var changes []report.SetupChange
+	before, _ := config.Read(r.change.Base) // Broken settings set nothing.
+	after, _ := config.Read(r.change.Head)
+	if after != nil {
+		changes = config.Diff(cmp.Or(before, &config.Settings{}), after)
+	}
+	suites, problem := r.suitesOfBothSides(ctx)
+	for i := range changes {
+		changes[i].Applied = r.trustsHead
+	}
+	for _, name := range files {
+		c := report.SetupChange{Kind: report.SetupPolicy, Place: report.Place{File: name, Line: 1}, Applied: r.trustsHead}
+		if folder := holds(suites, name); folder != nil {
+			c.Applied = c.Applied || folder.Prefix != "" // It is read from the disk.
+		} else if name == config.ConftestFile || after == nil && slices.Contains(config.FileNames, name) {
+			c.Kind = report.SetupSettings
+		} else if !strings.HasPrefix(problem, name+":") && name != config.PolicyFolder && name != config.Home {
+			continue
+		}
+		verb := "edits"
+		if !r.change.Base.IsFile(name) {
+			verb = "adds"
+		} else if !r.change.Head.IsFile(name) {
+			verb, c.AtBase = "removes", true
+		}
+		c.Message = fmt.Sprintf("%s the %s file `%s`", verb, c.Kind, name)
+		changes = append(changes, c)
+	}
+	if len(changes) > 0 {
+		blamed := slices.IndexFunc(changes, func(c report.SetupChange) bool { return strings.HasPrefix(problem, c.File+":") })
+		changes[max(blamed, 0)].Problem = problem
+	}
+	return changes
+}
+
+// suitesOfBothSides also returns why the head's setup does not load, or "".
+func (r *run) suitesOfBothSides(ctx context.Context) (suites []policy.Suite, problem string) {
+	other := r.change.Head
+	if r.trustsHead {
+		other = r.change.Base
+	}
+	setup, err := LoadSetup(ctx, other, r.Setup)
+	if err == nil {
+		return slices.Concat(r.setup.Team.Suites, setup.Team.Suites), ""
+	}
+	own, _ := r.Setup.Suites(other, &config.Settings{Conftest: []config.Conftest{}}) // Without them, the trusted side's remain.
+	if !r.trustsHead {
+		problem = err.Error()
+	}
+	return slices.Concat(r.setup.Team.Suites, own), problem
+}
