@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/planreview/planreview/internal/load/ansible"
 	"github.com/planreview/planreview/internal/load/nomad"
 	"github.com/planreview/planreview/internal/model"
 )
@@ -66,4 +67,18 @@ func (n nomadFinder) terraformSubmits(job string) bool {
 
 func namesFile(line []byte, base string) bool {
 	return bytes.Contains(line, []byte("/"+base+`"`)) || bytes.Contains(line, []byte(`"`+base+`"`))
+}
+
+// JobsBeside returns the other plain job files of a job's folder, and those of its own name in the folders beside that.
+func (x *Index) JobsBeside(job string) []string {
+	dir := path.Dir(job)
+	files := x.env.Tree.Find(path.Dir(dir), func(name string) bool {
+		return name != job && mayBeJob(name) && !ansible.IsJinja(x.env.Tree, name) &&
+			(path.Dir(name) == dir || path.Base(name) == path.Base(job) && path.Dir(path.Dir(name)) == path.Dir(dir))
+	})
+	x.env.Tree.Prefetch(files)
+	return slices.DeleteFunc(files, func(name string) bool {
+		text, _ := x.env.Tree.Text(name)
+		return !nomad.LooksLikeJob(text)
+	})
 }

@@ -9,8 +9,10 @@ type NomadGroup struct {
 	// Pool is the job's node pool and datacenters. It is "" when they are unknown.
 	Pool string `json:"pool"`
 	// Everywhere is set for an unconstrained group of a system job, which runs on every node of its pool.
-	Everywhere bool        `json:"everywhere"`
-	Ports      []NomadPort `json:"ports"`
+	Everywhere bool `json:"everywhere"`
+	// Node names the one node that a constraint pins the group to, or is "".
+	Node  string      `json:"node"`
+	Ports []NomadPort `json:"ports"`
 	// MorePorts is set when an unknown part of the job may declare further ports.
 	MorePorts bool            `json:"more_ports"`
 	Uses      []LabelUse      `json:"uses"`

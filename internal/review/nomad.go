@@ -12,6 +12,7 @@ import (
 func loadNomad(ctx context.Context, s *side, target *model.Target) error {
 	if !ansible.IsJinja(s.env.Tree, target.Path) {
 		nomad.Load(s.env, target)
+		nomad.Contend(s.env, target, func() []string { return s.index.JobsBeside(target.Path) })
 		return nil
 	}
 	target.Broken = true

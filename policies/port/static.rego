@@ -2,7 +2,7 @@
 # title: Two Nomad ports claim the same static number
 # description: >-
 #   Nomad rejects a group that reserves one static port twice. Two groups that reserve it cannot share a node, which is
-#   a warning when one belongs to a system job that runs on every node the other can use.
+#   a warning when they must: one is a system job without constraints, or both are pinned to the same node.
 # custom:
 #   severity: error
 #   fix: Give one of them another number, or make it dynamic.
@@ -27,6 +27,6 @@ detail(clash) := sprintf("%s and %s both reserve it, so Nomad rejects the job.",
 	text.code(clash.port.label),
 ]) if {
 	clash.other_group == null
-} else := sprintf("%s reserves it too. One of them runs on every node, so the other has nowhere to go.", [
+} else := sprintf("%s reserves it too. They must share a node, so only one of them can be placed.", [
 	text.subject(clash.other_group),
 ])

@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/planreview/planreview/internal/load"
@@ -28,6 +29,8 @@ var (
 	// Levant and Nomad Pack put Go's template actions between double square brackets.
 	packAction  = regexp.MustCompile(`\[\[-?\s*(?:[.$(]|(?:var|meta|env|or|consulKey\w*|fileContents|template|if|else|range|with|end|define)\b).*?\]\]`)
 	packControl = regexp.MustCompile(`\[\[-?\s*(?:if|range|with)\b`)
+	// Here the brackets are for Nomad's own templates.
+	ownBrackets = regexp.MustCompile(`left_delimiter\s*=\s*"\[\[`)
 	// Terraform and envsubst put values where HCL allows no interpolation.
 	foreignSyntax = regexp.MustCompile(`(?m)^[^"#/\n]*(?:%\{|\$\{?[A-Za-z_]|\{\{|\{%|<%)`)
 )
@@ -42,7 +45,7 @@ func Load(env load.Env, target *model.Target) {
 		return
 	}
 	text := string(data)
-	if packControl.MatchString(text) {
+	if packControl.MatchString(text) && !ownBrackets.MatchString(text) {
 		target.Broken = true
 		target.Skip("it is a Levant or Nomad Pack template with conditions or loops, which is not rendered")
 		return
@@ -53,6 +56,35 @@ func Load(env load.Env, target *model.Target) {
 		return
 	}
 	LoadRendered(env, target, []load.Rendered{{Pieces: packPieces(target.Path, text)}})
+}
+
+// Contend adds the clashes between a target's static ports and those of other job files, which neighbours lists.
+func Contend(env load.Env, target *model.Target, neighbours func() []string) {
+	var numbers []string
+	everywhere := false
+	for _, g := range target.NomadGroups {
+		for _, p := range g.Ports {
+			if p.Static.Number != 0 && g.Pool != "" {
+				numbers, everywhere = append(numbers, strconv.Itoa(p.Static.Number)), everywhere || g.Everywhere || g.Node != ""
+			}
+		}
+	}
+	if len(numbers) == 0 {
+		return
+	}
+	for _, name := range neighbours() {
+		text, _ := env.Tree.Text(name)
+		if !slices.ContainsFunc(numbers, func(n string) bool { return bytes.Contains(text, []byte(n)) }) || !everywhere && !bytes.Contains(text, []byte(`"system"`)) {
+			continue
+		}
+		other := &model.Target{TargetRef: model.TargetRef{Path: name}}
+		Load(env, other)
+		for _, g := range target.NomadGroups {
+			// A job of the same name is another version of this one.
+			rivals := slices.DeleteFunc(slices.Clone(other.NomadGroups), func(rival *model.NomadGroup) bool { return rival.Job == g.Job })
+			g.Clashes = append(g.Clashes, slices.DeleteFunc(clashes(g, rivals), func(c model.PortClash) bool { return c.OtherGroup == nil })...)
+		}
+	}
 }
 
 // LoadRendered reads a target that is one jobspec, from the variants that its template renders to.
@@ -72,6 +104,9 @@ func isTemplate(name, text string) bool {
 }
 
 func packPieces(name, text string) []load.Piece {
+	if ownBrackets.MatchString(text) {
+		return []load.Piece{{Text: text, Template: source.At(name, 1)}}
+	}
 	var pieces []load.Piece
 	done, line := 0, 1
 	for _, match := range packAction.FindAllStringIndex(text, -1) {

@@ -77,7 +77,7 @@ func (r *reader) read(others []*model.NomadGroup) {
 		r.broken, r.skip = true, "is written in JSON, which is not read"
 		return
 	}
-	body, problem := r.parse()
+	body, problem := r.parseEither()
 	r.declare(body)
 	var jobs []*block
 	for _, b := range body.Blocks {

@@ -11,8 +11,11 @@ import (
 // network gathers a group's ports and all that refers to them. others are the groups that were read before it.
 func (r *reader) network(g group, w *model.Workload, others []*model.NomadGroup) *model.NomadGroup {
 	n := &model.NomadGroup{Subject: w.Subject, Job: g.job.label, Variant: r.variant, Pool: poolOf(g.job), MorePorts: g.open}
-	constrained := g.job.open || g.open || len(g.job.all("constraint"))+len(g.all("constraint"))+len(g.all("task", "constraint"))+len(g.all("volume")) > 0
-	n.Everywhere = g.job.get("type").is("system") && !constrained
+	constraints := slices.Concat(g.job.all("constraint"), g.all("constraint"), g.all("task", "constraint"))
+	if runs := !g.get("count").is("0"); runs {
+		n.Everywhere = g.job.get("type").is("system") && !g.job.open && !g.open && len(constraints)+len(g.all("volume")) == 0
+		n.Node = nodeOf(constraints)
+	}
 	for _, network := range append(g.all("network"), g.all("task", "resources", "network")...) {
 		n.MorePorts = n.MorePorts || network.open
 		for _, p := range network.all("port") {
@@ -37,6 +40,16 @@ func (r *reader) port(b *block, name string) model.Port {
 	return model.Port{At: r.at(b, name), Number: max(number, 0), Name: b.label, Protocol: "TCP", Unknown: !ok && !b.lacks(name)}
 }
 
+func nodeOf(constraints []*block) string {
+	for _, c := range constraints {
+		if slices.Contains([]string{"${node.unique.name}", "${node.unique.id}", "${attr.unique.hostname}"}, c.get("attribute").text) &&
+			slices.Contains([]string{"=", "==", "is"}, c.get("operator").or("=")) && c.get("value").known() {
+			return c.get("value").text
+		}
+	}
+	return ""
+}
+
 func poolOf(job *block) string {
 	places := []string{job.get("region").or("global"), job.get("node_pool").or("default")}
 	for _, datacenter := range job.get("datacenters").elements() {
@@ -48,7 +61,7 @@ func poolOf(job *block) string {
 	return ""
 }
 
-// clashes finds static ports that are claimed twice: in one group, or by a group that runs on every node that the other can use.
+// clashes finds static ports that are claimed twice: in one group, or by two that must share a node.
 func clashes(n *model.NomadGroup, others []*model.NomadGroup) []model.PortClash {
 	var found []model.PortClash
 	for i, p := range n.Ports {
@@ -60,7 +73,7 @@ func clashes(n *model.NomadGroup, others []*model.NomadGroup) []model.PortClash 
 			found = append(found, model.PortClash{Port: p, Other: n.Ports[j]})
 		}
 		for _, other := range others {
-			together := (n.Everywhere || other.Everywhere) && n.Pool != "" && n.Pool == other.Pool && other.Name != n.Name && other.Variant == n.Variant
+			together := (n.Everywhere || other.Everywhere || n.Node != "" && n.Node == other.Node) && n.Pool != "" && n.Pool == other.Pool && other.Name != n.Name && other.Variant == n.Variant
 			if j := slices.IndexFunc(other.Ports, same); together && j >= 0 {
 				found = append(found, model.PortClash{Port: p, Other: other.Ports[j], OtherGroup: &other.Subject})
 			}
@@ -96,7 +109,9 @@ func (r *reader) labelUses(g group, n *model.NomadGroup) {
 	for _, service := range g.services() {
 		for _, b := range append([]*block{service}, service.all("check")...) {
 			port := b.get("port")
-			if _, isNumber := port.number(); port.text != "" && !isNumber {
+			// A task's service takes a number only with an address of the driver's or its own.
+			needsLabel := b == service && !slices.Contains(g.blocks, service) && service.lacks("address_mode") && service.lacks("address")
+			if _, isNumber := port.number(); port.text != "" && (!isNumber || needsLabel) {
 				use(r.at(b, "port"), b.kind, service.get("name").or(g.label), port.text, slices.Contains(mapped, port.text))
 			}
 		}

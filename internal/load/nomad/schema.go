@@ -33,10 +33,11 @@ var members = map[string]string{
 var homes = map[string]string{
 	"count": "group", "network": "group", "volume": "group", "ephemeral_disk": "group", "datacenters": "job",
 	"resources": "task", "config": "task", "driver": "task", "env": "task", "template": "task", "volume_mount": "task", "kill_timeout": "task",
-	"artifact": "task", "image": "config", "args": "config", "ports": "config", "volumes": "config", "check": "service", "tags": "service",
+	"artifact": "task", "image": "config", "command": "config", "args": "config", "ports": "config", "volumes": "config", "check": "service", "tags": "service",
 }
 
 var (
+	singles   = strings.Fields("update resources restart reschedule migrate ephemeral_disk lifecycle logs connect check_restart")
 	durations = strings.Fields("kill_timeout shutdown_delay interval timeout healthy_deadline min_healthy_time progress_deadline stagger splay")
 	choices   = map[string]string{
 		"job.type": "service batch system sysbatch", "service.provider": "consul nomad", "template.change_mode": "noop restart signal script",
@@ -63,6 +64,10 @@ func (r *reader) validateBlock(b *block) {
 	}
 	for _, child := range b.blocks {
 		member(child.kind, r.site(child.id, child.at))
+		if first := b.first(child.kind); slices.Contains(singles, child.kind) && first != child {
+			r.reject(r.site(child.id, child.at), "Merge the two.", "A `%s` block takes one `%s`, and this is another.", b.kind, child.kind).
+				Causes = []model.Site{r.site(first.id, first.at)}
+		}
 	}
 	for _, name := range b.names {
 		member(name, r.at(b, name))

@@ -3,6 +3,7 @@ package nomad
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,51 @@ func (d *document) parse() (*hclsyntax.Body, *hcl.Diagnostic) {
 		return body, problems[i]
 	}
 	return body, nil
+}
+
+// parseEither also reads what only HCL1 allows, so that an old job is still reviewed, and records that as a fault.
+func (r *reader) parseEither() (*hclsyntax.Body, *hcl.Diagnostic) {
+	body, problem := r.parse()
+	if problem == nil {
+		return body, nil
+	}
+	modern := *r.document
+	modern.text = modernised(r.text)
+	if repaired, remaining := modern.parse(); remaining == nil {
+		r.reject(r.site("hcl1/"+path.Base(r.file()), r.errorLine(problem)), "Remove the quotes around the name or the comma, or write the block as `name = { … }`.",
+			"The job is valid only as HCL1, which Nomad no longer reads.")
+		return repaired, nil
+	}
+	return body, problem
+}
+
+var notInName = regexp.MustCompile(`[^\w-]`)
+
+// modernised blanks the quotes around the names of arguments and the commas after them. No byte moves.
+func modernised(text string) string {
+	out := []byte(text)
+	tokens, _ := hclsyntax.LexConfig([]byte(text), "", hcl.InitialPos)
+	inBraces := []bool{true}
+	for i, token := range tokens {
+		is := func(offset int, t hclsyntax.TokenType) bool {
+			return i+offset < len(tokens) && tokens[i+offset].Type == t
+		}
+		switch token.Type {
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen:
+			inBraces = append(inBraces, token.Type == hclsyntax.TokenOBrace)
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen:
+			inBraces = inBraces[:max(len(inBraces)-1, 1)]
+		case hclsyntax.TokenComma:
+			if inBraces[len(inBraces)-1] && (is(1, hclsyntax.TokenNewline) || is(1, hclsyntax.TokenComment)) {
+				out[token.Range.Start.Byte] = ' '
+			}
+		case hclsyntax.TokenOQuote:
+			if is(1, hclsyntax.TokenQuotedLit) && is(2, hclsyntax.TokenCQuote) && is(3, hclsyntax.TokenEqual) {
+				copy(out[token.Range.Start.Byte:], " "+notInName.ReplaceAllString(string(tokens[i+1].Bytes), "_")+" ")
+			}
+		}
+	}
+	return string(out)
 }
 
 func (d *document) errorLine(problem *hcl.Diagnostic) span {

@@ -151,12 +151,6 @@ func (r *reader) validateTask(g group, task *block) {
 	for _, template := range task.all("template") {
 		r.requires(template, "destination")
 	}
-	for _, service := range task.all("service") {
-		if _, isNumber := service.get("port").number(); isNumber && service.lacks("address_mode") && service.lacks("address") {
-			r.reject(r.at(service, "port"), "Name a port of the group's `network`, or set `address_mode = \"driver\"`.",
-				"A task's service takes a port's label, and `%s` is a number.", service.get("port").text)
-		}
-	}
 	resources := task.first("resources")
 	memory, _ := resources.get("memory").number()
 	if limit, _ := resources.get("memory_max").number(); limit > 0 && limit < memory {

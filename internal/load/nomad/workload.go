@@ -1,6 +1,7 @@
 package nomad
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -166,9 +167,11 @@ func (r *reader) credentials(task *block, owner model.Subject) {
 		data := template.get("data")
 		// A template's own delimiters, whatever they are, mark values that come from elsewhere.
 		delimiter := template.get("left_delimiter").or("{{")
+		// In a program, what follows a name and = is code.
+		isProgram := slices.Contains([]string{".py", ".js", ".ts", ".rb", ".go", ".lua", ".php"}, path.Ext(template.get("destination").text))
 		for line := range strings.Lines(data.text) {
 			if line = strings.TrimSpace(line); !strings.Contains(line, delimiter) && !strings.HasPrefix(line, "#") {
-				if _, leak := r.secrets.Text(line); leak != nil {
+				if _, leak := r.secrets.Text(line); leak != nil && (leak.Form != model.LeakNamed || !isProgram) {
 					record(func() model.Site { return r.within(template.id+"/"+leak.Name, data, line) }, leak)
 				}
 			}
@@ -178,14 +181,14 @@ func (r *reader) credentials(task *block, owner model.Subject) {
 
 func (r *reader) hostMounts(config *block) []model.Value {
 	var mounts []model.Value
-	add := func(v value, path string) {
-		if strings.HasPrefix(path, "/") {
-			mounts = append(mounts, model.NewValue(r.site(config.id+"/mount", v.spans...), path, nil))
+	add := func(v value, source string) {
+		if strings.HasPrefix(source, "/") {
+			mounts = append(mounts, model.NewValue(r.site(config.id+"/mount", v.spans...), source, nil))
 		}
 	}
 	for _, volume := range config.get("volumes").elements() {
-		path, _, _ := strings.Cut(volume.text, ":")
-		add(volume, path)
+		source, _, _ := strings.Cut(volume.text, ":")
+		add(volume, source)
 	}
 	for _, mount := range append(config.all("mount"), config.all("mounts")...) {
 		if mount.get("type").is("bind") {
