@@ -23,7 +23,7 @@ func moduleChanges(p *Pair) model.ModuleChanges {
 	}
 	skipRemoteModules(before, p.After)
 	changes.Addresses = addressChanges(before, after)
-	changes.RemovedOutputs = removedOutputs(before.Interface.Outputs, after.Interface.Outputs)
+	changes.RemovedOutputs = removedOutputs(before.Interface.Outputs, after.Interface)
 
 	old, added := byName(before.Interface.Variables), []*model.Variable{}
 	for _, v := range after.Interface.Variables {
@@ -78,10 +78,7 @@ func required(i *model.Interface, v *model.Variable, isNew bool) model.RequiredV
 
 func removedVariable(v *model.Variable, before, after *model.Module) model.RemovedVariable {
 	uses := before.Interface.Uses(v.Name)
-	remains := func(address string) bool {
-		has := func(b model.StateBlock) bool { return b.Address == address }
-		return slices.ContainsFunc(after.Blocks, has) || !slices.ContainsFunc(before.Blocks, has)
-	}
+	remains := after.Interface.Declares
 	return model.RemovedVariable{
 		Before: declaration(before.Interface, v), Stale: after.Interface.Setters(v.Name),
 		Used: len(uses.Blocks) > 0, Outlived: slices.ContainsFunc(uses.Blocks, remains),
@@ -101,7 +98,8 @@ func isRenamed(old, next *model.Variable, before, after *model.Interface) bool {
 	return old.Required == next.Required && old.Default.RawEquals(next.Default) && len(uses) > 0 && slices.Equal(uses, after.Uses(next.Name).Blocks)
 }
 
-func removedOutputs(before, after []model.Output) []model.RemovedOutput {
+func removedOutputs(before []model.Output, head *model.Interface) []model.RemovedOutput {
+	after := head.Outputs
 	has := func(outputs []model.Output, name string) bool {
 		return slices.ContainsFunc(outputs, func(o model.Output) bool { return o.Name == name })
 	}
@@ -110,7 +108,8 @@ func removedOutputs(before, after []model.Output) []model.RemovedOutput {
 		if has(after, old.Name) {
 			continue
 		}
-		r := model.RemovedOutput{Before: model.Declaration{At: old.At, Name: old.Name}}
+		r := model.RemovedOutput{Before: model.Declaration{At: old.At, Name: old.Name}, Readers: head.Readers(old.Name)}
+		r.Outlived = !slices.ContainsFunc(old.Needs, func(address string) bool { return !head.Declares(address) })
 		if i := slices.IndexFunc(after, func(o model.Output) bool { return o.Value == old.Value && !has(before, o.Name) }); i >= 0 {
 			r.Renamed = after[i].Name
 		}

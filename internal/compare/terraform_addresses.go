@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,8 +11,11 @@ import (
 // minLikeness is the share of their arguments on which two blocks must agree to be one block under two names.
 const minLikeness = 0.7
 
-// namingArguments give a resource its identity in the cloud. When one changes, the resource is replaced anyway.
-var namingArguments = []string{"name", "name_prefix", "bucket", "identifier", "cluster_identifier", "family", "secret_id", "policy_arn", "role", "member"}
+// bindingArguments say what an attachment or grant joins. When one changes, it is another resource.
+var bindingArguments = []string{"policy_arn", "role", "member", "user", "zone_id"}
+
+// generation ends the name of a resource that is replaced on purpose by counting up, as keys are rotated.
+var generation = regexp.MustCompile(`[_-]v?[0-9]+$`)
 
 func below(address, outer string) bool {
 	return outer != "" && (address == outer || strings.HasPrefix(address, outer+"."))
@@ -65,33 +69,48 @@ func addressChanges(before, after *model.Module) []model.AddressChange {
 func likest(was model.StateBlock, candidates []model.StateBlock) int {
 	best, bestLikeness := -1, 0.0
 	for i, b := range candidates {
-		if b.Type != was.Type {
+		if b.Type != was.Type || b.Address != was.Address && generation.MatchString(b.Address) &&
+			generation.ReplaceAllString(b.Address, "") == generation.ReplaceAllString(was.Address, "") {
 			continue
 		}
-		if l := likeness(was.Arguments(), b.Arguments()); l >= minLikeness && l > bestLikeness {
+		if l := likeness(was, b); l >= minLikeness && l > bestLikeness {
 			best, bestLikeness = i, l
 		}
 	}
 	return best
 }
 
-func likeness(a, b map[string]uint64) float64 {
-	same := 0
+// likeness trusts a name in the cloud most. Without one it compares the source, which means the same only within one module.
+func likeness(was, next model.StateBlock) float64 {
+	oldName, newName := was.Name(), next.Name()
+	named := strings.Trim(strings.ReplaceAll(oldName, model.UnknownText, ""), "-_/.") != ""
+	from, to := enclosing(was.Address), enclosing(next.Address)
+	if oldName != newName || !named && from != to && (oldName != "" || !strings.HasPrefix(from, to) && !strings.HasPrefix(to, from)) {
+		return 0
+	}
+	certain := named && !model.IsUnknown(oldName)
+	a, b, same := was.Arguments(), next.Arguments(), 0
 	for name, digest := range a {
 		if b[name] == digest {
 			same++
-		} else if slices.Contains(namingArguments, name) {
+		} else if from == to && (slices.Contains(bindingArguments, name) || !certain && strings.HasSuffix(name, "name")) {
 			return 0
 		}
 	}
-	if same == len(a) && same == len(b) {
-		return 1
+	share := 1.0
+	if most := max(len(a), len(b)); most > 0 {
+		share = float64(same) / float64(most)
 	}
-	share := float64(same) / float64(max(len(a), len(b)))
-	if slices.ContainsFunc(namingArguments[:5], func(name string) bool { return a[name] != 0 }) {
-		return (1 + share) / 2 // The same name in the cloud says more than all the rest.
+	if named {
+		return minLikeness + share*(1-minLikeness)
 	}
 	return share
+}
+
+// enclosing returns the module calls at the start of an address.
+func enclosing(address string) string {
+	steps := strings.SplitAfter(address, ".")
+	return strings.Join(steps[:len(steps)-2], "")
 }
 
 // addressChange drops the module calls that both addresses share, since a moved block belongs below them.

@@ -1,16 +1,15 @@
 package discover
 
 import (
-	"bytes"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/planreview/planreview/internal/load/terraform"
 	"github.com/planreview/planreview/internal/load/terraform/module"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // terraformFinder finds roots and published modules. Inner modules belong to the targets that call them.
@@ -18,11 +17,13 @@ type terraformFinder struct {
 	*Index
 	graph   func() *moduleGraph
 	scripts func() []string
+	// outputReads maps an output's name to the lines that read it from a root's state.
+	outputReads func() map[string][]source.Range
 }
 
 func newTerraform(x *Index) *terraformFinder {
 	t := &terraformFinder{Index: x, graph: sync.OnceValue(func() *moduleGraph { return scanModules(x.env) })}
-	t.scripts = sync.OnceValue(t.findScripts)
+	t.scripts, t.outputReads = sync.OnceValue(t.findScripts), sync.OnceValue(t.findOutputReads)
 	return t
 }
 
@@ -133,7 +134,7 @@ func (t *terraformFinder) roleInCycle(dir string) model.ModuleRole {
 // Terraform returns what the repository says about a Terraform target.
 func (x *Index) Terraform(dir string) terraform.Surroundings {
 	t := x.terraform
-	around := terraform.Surroundings{Role: t.role(dir), Scripts: func() []string { return nil }}
+	around := terraform.Surroundings{Role: t.role(dir), Scripts: func() []string { return nil }, Readers: func(string) []source.Range { return nil }}
 	if around.Role != model.PublishedModule {
 		around.ValuesFiles = x.env.Tree.Find(dir, func(name string) bool {
 			return module.IsValuesFile(name) && !Ignored(name) && t.owner(name) == dir && isExample(path.Dir(name)) == isExample(dir)
@@ -143,104 +144,9 @@ func (x *Index) Terraform(dir string) terraform.Surroundings {
 			automatic := slices.DeleteFunc(around.ValuesFiles, func(name string) bool { return !terraform.LoadsByItself(dir, name) })
 			around.ValuesFiles = slices.Compact(slices.Sorted(slices.Values(append(named, automatic...))))
 		}
+		around.Readers = func(output string) []source.Range { return t.outputReads()[output] }
 		around.Scripts = sync.OnceValue(func() []string { return slices.Concat(t.runners(dir), t.terragruntUsers(dir)) })
 	}
 	return around
 }
 
-var (
-	scriptEndings = []string{"", ".mk", ".sh", ".bash", ".ps1", ".yml", ".yaml", ".env", ".envrc", ".just", ".toml", ".groovy"}
-	setterMarks   = [][]byte{[]byte("TF_VAR_"), []byte("-var "), []byte("-var=")}
-)
-
-// findScripts lists the files that set Terraform variables for any root.
-func (t *terraformFinder) findScripts() []string {
-	files := t.env.Tree.Find(".", func(name string) bool {
-		base := path.Base(name)
-		return (slices.Contains(scriptEndings, path.Ext(base)) || strings.Contains(base, ".env") || strings.HasPrefix(base, "env.")) &&
-			(!Ignored(name) || strings.HasPrefix(name, ".github/"))
-	})
-	t.env.Tree.Prefetch(files)
-	return slices.DeleteFunc(files, func(name string) bool {
-		text, _ := t.env.Tree.Text(name)
-		return !slices.ContainsFunc(setterMarks, func(mark []byte) bool { return bytes.Contains(text, mark) })
-	})
-}
-
-// runners returns the scripts that lie in a root or above it, or that name it.
-func (t *terraformFinder) runners(dir string) []string {
-	return slices.DeleteFunc(slices.Clone(t.scripts()), func(script string) bool {
-		owner := t.owner(script)
-		if owner == dir {
-			return false
-		}
-		text, _ := t.env.Tree.Text(script)
-		names := func(other string) bool { return other != "." && bytes.Contains(text, []byte(other)) }
-		if names(dir) || owner != "" && owner != "." {
-			return !names(dir)
-		}
-		// One that names no root at all may run any of them.
-		for other := range t.graph().folders {
-			if strings.Contains(other, "/") && names(other) {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-// terragruntUsers returns the Terragrunt files that run a folder, with the files above them that they may include.
-func (t *terraformFinder) terragruntUsers(dir string) []string {
-	var users []string
-	for _, file := range t.graph().terragrunt[dir] {
-		for _, above := range ancestors(file) {
-			users = append(users, slices.DeleteFunc(t.env.Tree.List(above), func(name string) bool {
-				return path.Ext(name) != ".hcl" || strings.HasPrefix(path.Base(name), ".")
-			})...)
-		}
-	}
-	slices.Sort(users)
-	return slices.Compact(users)
-}
-
-// HasTerraform reports whether the tree holds any Terraform source.
-func (x *Index) HasTerraform() bool { return len(x.env.Tree.Find(".", module.IsSourceFile)) > 0 }
-
-var jobEndings = []string{".hcl", ".nomad", ".job", ".j2", ".tpl", ".tftpl"}
-
-// Spelling returns the YAML files and Nomad jobs that hold one of some port numbers.
-// It adds the files of Terraform when it is asked to, or when Terraform runs Nomad jobs here.
-func (x *Index) Spelling(ports []int, withTerraform bool) []string {
-	withTerraform = withTerraform || x.terraform.graph().runsJobs
-	files := x.env.Tree.Find(".", func(name string) bool {
-		ext := path.Ext(name)
-		switch {
-		case Ignored(name):
-			return false
-		case module.IsSourceFile(name), module.IsValuesFile(name):
-			return withTerraform
-		case isYAML(name), slices.Contains(jobEndings, ext):
-			return withTerraform || len(x.terraform.graph().readers(name)) == 0
-		default:
-			return withTerraform && ext == ".json" && x.terraform.owner(name) != ""
-		}
-	})
-	x.env.Tree.Prefetch(files)
-	return slices.DeleteFunc(files, func(name string) bool {
-		text, _ := x.env.Tree.Text(name)
-		return !slices.ContainsFunc(ports, func(port int) bool { return holdsNumber(text, []byte(strconv.Itoa(port))) })
-	})
-}
-
-func holdsNumber(text, digits []byte) bool {
-	for start := 0; ; {
-		i := bytes.Index(text[start:], digits)
-		if i < 0 {
-			return false
-		}
-		i, start = start+i, start+i+len(digits)
-		if (i == 0 || !isWordByte(text[i-1])) && (start == len(text) || !isWordByte(text[start])) {
-			return true
-		}
-	}
-}

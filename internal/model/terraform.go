@@ -74,6 +74,9 @@ type Interface struct {
 	Uses      func(variable string) Uses
 	// UnsetIn returns the .tfvars files of the environments that leave a variable out.
 	UnsetIn func(variable string) []string
+	// Readers returns the lines of other roots and scripts that read an output.
+	Readers func(output string) []Setter
+	Declares func(address string) bool
 	// Mask takes the secrets out of a named text, as any part of a default needs before it is shown.
 	Mask func(name, text string) (string, *Leak)
 }
@@ -101,6 +104,8 @@ type Output struct {
 	At    Site
 	Name  string
 	Value uint64
+	// Needs are the addresses that its value refers to.
+	Needs []string
 }
 
 // SetterForm says how a root's variable gets its value.
@@ -113,7 +118,7 @@ const (
 	SetByTerragrunt SetterForm = "terragrunt"
 )
 
-// Setter is a line that gives a root's variable a value.
+// Setter is a line that gives a root's variable a value. A line that reads an output has only At and File.
 type Setter struct {
 	At   Site       `json:"at"`
 	File string     `json:"file"`
@@ -139,6 +144,8 @@ type StateBlock struct {
 	// Repeat is count, for_each or "".
 	Repeat   string
 	RepeatAt Site
+	// Name returns what a resource is called in the cloud, as far as that is known, or "".
+	Name func() string
 	// Arguments returns a digest of each argument's source.
 	Arguments func() map[string]uint64
 }
@@ -219,6 +226,10 @@ type DefaultChange struct {
 type RemovedOutput struct {
 	Before  Declaration `json:"before"`
 	Renamed string      `json:"renamed"`
+	// Outlived is set when what it showed is still there.
+	Outlived bool `json:"outlived"`
+	// Readers are lines that still read a root's output of this name.
+	Readers []Setter `json:"readers"`
 }
 
 // AddressChange is a resource or module whose address changes with no moved block.

@@ -17,13 +17,26 @@ findings := modules.grouped(
 item(output) := {
 	"at": output.before.at,
 	"name": output.before.name,
-	"severity": "warning",
+	"severity": severity(output),
 	"title": sprintf("The output %s is %s", [
 		text.code(output.before.name),
 		text.choose(output.renamed == "", "removed", sprintf("renamed to %s", [text.code(output.renamed)])),
 	]),
-	"detail": sprintf("%s that read %s fail.", [readers, text.code(output.before.name)]),
+	"detail": detail(output),
+	"related": modules.evidence(output.readers, "This still reads it."),
 }
+
+# When a root's resource goes, so must its outputs, and only a reader that is left makes that a risk.
+severity(output) := "note" if {
+	not modules.published
+	not output.outlived
+	output.renamed == ""
+	count(output.readers) == 0
+} else := "warning"
+
+detail(output) := sprintf("%s may still read %s.", [modules.files(output.readers), text.code(output.before.name)]) if {
+	count(output.readers) > 0
+} else := sprintf("%s that read %s fail.", [readers, text.code(output.before.name)])
 
 default readers := "Scripts and other roots"
 

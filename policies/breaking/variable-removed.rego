@@ -62,12 +62,12 @@ else := "removed"
 
 detail(removed) := sprintf("Calls that set %s fail%s.", [text.code(removed.before.name), instead(removed)]) if {
 	modules.published
-} else := sprintf("%s still sets %s, and Terraform ignores that value.", [
+} else := sprintf("Terraform ignores the value that %s still gives %s.", [
 	modules.files(removed.stale),
 	text.code(removed.before.name),
 ]) if {
 	count(removed.stale) > 0
-} else := sprintf("%s passed %s on from each operator's own settings, where its value now goes nowhere.", [
+} else := sprintf("%s passed %s on from each operator's own settings, whose values now go nowhere.", [
 	modules.files(outside(removed)),
 	text.code(removed.before.name),
 ]) if {

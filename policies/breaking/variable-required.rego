@@ -37,9 +37,9 @@ supplied(variable) if {
 
 detail(variable) := sprintf("Calls that leave out %s fail.", [text.code(variable.name)]) if {
 	modules.published
-} else := sprintf("%s is not set in %s, so a plan there fails or prompts for it.", [
-	text.code(variable.name),
+} else := sprintf("Nothing in %s sets %s, so a plan there fails or prompts.", [
 	text.codes(variable.unset_in),
+	text.code(variable.name),
 ]) if {
 	count(variable.unset_in) > 0
-} else := sprintf("Nothing in the repository sets %s, so a plan fails or prompts for it.", [text.code(variable.name)])
+} else := sprintf("Nothing in the repository sets %s, so a plan fails or prompts.", [text.code(variable.name)])

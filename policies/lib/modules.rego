@@ -27,8 +27,10 @@ others(group, message) := [{"at": item.at, "message": sprintf(message, [text.cod
 	some item in array.slice(group, 1, 12)
 ]
 
-# lines joins the first few sentences of a group, one to a line, and names the rest.
-lines(group) := concat("\n", [item.detail | some item in group]) if {
+# lines says once what holds for a whole group. Otherwise it gives the first few a line each, and names the rest.
+lines(group) := replace(group[0].detail, text.code(group[0].name), text.codes([item.name | some item in group])) if {
+	count({replace(item.detail, text.code(item.name), "") | some item in group}) == 1
+} else := concat("\n", [item.detail | some item in group]) if {
 	count(group) <= 4
 } else := concat("\n", array.concat(
 	[item.detail | some item in array.slice(group, 0, 3)],

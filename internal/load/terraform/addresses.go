@@ -2,13 +2,16 @@ package terraform
 
 import (
 	"bytes"
+	"context"
 	"hash/maphash"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/planreview/planreview/internal/load/terraform/eval"
 	"github.com/planreview/planreview/internal/load/terraform/module"
 	"github.com/planreview/planreview/internal/model"
 )
@@ -24,11 +27,19 @@ func digest(b *module.Block, node hclsyntax.Node) uint64 {
 }
 
 // describeAddresses lists the blocks that Terraform tracks by address, and the statements that move them.
-func (l *loader) describeAddresses() {
+func (l *loader) describeAddresses(ctx context.Context) {
+	names := sync.OnceValue(func() map[string]func() string { return l.cloudNames(ctx) })
 	for _, node := range l.tree.Nodes {
 		for _, b := range node.Blocks {
 			if b.Kind == module.Resource || b.Kind == module.Call {
-				l.facts.Blocks = append(l.facts.Blocks, stateBlock(node, b))
+				s := stateBlock(node, b)
+				s.Name = func() string {
+					if name := names()[s.Address]; name != nil {
+						return name()
+					}
+					return ""
+				}
+				l.facts.Blocks = append(l.facts.Blocks, s)
 			}
 		}
 		for _, other := range node.Others {
@@ -37,6 +48,28 @@ func (l *loader) describeAddresses() {
 			}
 		}
 	}
+}
+
+// namingArguments give a resource its identity in the cloud.
+var namingArguments = []string{"name", "name_prefix", "bucket", "identifier", "cluster_identifier", "family", "secret_id", "function_name"}
+
+// cloudNames maps each resource's address to a function that evaluates the name of its first instance.
+func (l *loader) cloudNames(ctx context.Context) map[string]func() string {
+	names := map[string]func() string{}
+	e := eval.New(ctx, l.env, l.top, eval.Inputs{Values: l.environments()[0].files})
+	e.Walk(func(*module.Node) bool { return true }, func(m *eval.Instance) {
+		for _, b := range m.All(module.Resource) {
+			if i := slices.IndexFunc(namingArguments, func(name string) bool { return b.Expr(name) != nil }); i >= 0 && names[m.Prefix+b.Address] == nil {
+				names[m.Prefix+b.Address] = func() string {
+					if instances := m.Resources(b); len(instances) > 0 {
+						return instances[0].Get(namingArguments[i]).Text()
+					}
+					return ""
+				}
+			}
+		}
+	})
+	return names
 }
 
 func stateBlock(node *module.Node, b *module.Block) model.StateBlock {

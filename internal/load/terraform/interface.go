@@ -2,10 +2,9 @@ package terraform
 
 import (
 	"context"
-	"slices"
+	"strings"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/planreview/planreview/internal/load/terraform/eval"
@@ -21,10 +20,17 @@ func (l *loader) describeInterface(ctx context.Context) {
 		return
 	}
 	i := &model.Interface{
-		Setters: func(name string) []model.Setter { return l.setters(name, l.Scripts()) },
-		Uses:    func(name string) model.Uses { return l.users().of(l.top, "var."+name) },
-		UnsetIn: l.unsetIn,
-		Mask:    l.env.Secrets.Named,
+		Setters:  func(name string) []model.Setter { return l.setters(name, l.Scripts()) },
+		Uses:     func(name string) model.Uses { return l.uses(ctx, name) },
+		UnsetIn:  l.unsetIn,
+		Declares: l.declaresAddress,
+		Readers: func(name string) (readers []model.Setter) {
+			for _, at := range l.Readers(name) {
+				readers = append(readers, model.Setter{At: model.Anchor("reader/"+name, at), File: at.File})
+			}
+			return readers
+		},
+		Mask: l.env.Secrets.Named,
 	}
 	for _, b := range l.top.All(module.Variable) {
 		v := &model.Variable{
@@ -43,72 +49,23 @@ func (l *loader) describeInterface(ctx context.Context) {
 		i.Variables = append(i.Variables, v)
 	}
 	for _, b := range l.top.All(module.Output) {
-		i.Outputs = append(i.Outputs, model.Output{At: declarationSite(l.top, b), Name: b.Name, Value: digest(b, b.Expr("value"))})
+		output := model.Output{At: declarationSite(l.top, b), Name: b.Name, Value: digest(b, b.Expr("value"))}
+		for _, ref := range b.References() {
+			output.Needs = append(output.Needs, fullAddress(l.top, ref))
+		}
+		i.Outputs = append(i.Outputs, output)
 	}
 	l.facts.Interface = i
 }
 
-// use is one block's reference to a value.
-type use struct {
-	node     *module.Node
-	block    *module.Block
-	argument string
-}
-
-// users maps the full address of a variable, local or output to the blocks that refer to it.
-type users map[string][]use
-
-func (l *loader) findUsers() users {
-	u := users{}
-	for _, node := range l.tree.Nodes {
-		for _, b := range node.Blocks {
-			for _, ref := range b.References() {
-				address := node.Prefix + ref.Address
-				if ref.Address == b.Address {
-					continue // A variable's validation is no use of it.
-				}
-				if called := node.Find(ref.Address); called != nil && called.Kind == module.Call {
-					address += ".output." + ref.Attribute
-				}
-				u[address] = append(u[address], use{node, b, ref.Argument})
-			}
+// declaresAddress is true as well for what lies in a remote module, and for blocks without an address.
+func (l *loader) declaresAddress(address string) bool {
+	node := l.top
+	for steps := strings.SplitN(address, ".", 3); len(steps) == 3 && steps[0] == "module"; steps = strings.SplitN(address, ".", 3) {
+		if node.Children[steps[1]] == nil {
+			return node.Find("module."+steps[1]) != nil
 		}
-		for _, other := range node.Others {
-			b := &module.Block{Address: other.Type, Body: &hclsyntax.Body{Blocks: hclsyntax.Blocks{other}}}
-			for _, ref := range b.References() {
-				u[node.Prefix+ref.Address] = append(u[node.Prefix+ref.Address], use{node, b, ""})
-			}
-		}
+		node, address = node.Children[steps[1]], steps[2]
 	}
-	return u
-}
-
-// of follows a value through locals, module arguments and outputs to the blocks where it ends up.
-func (u users) of(top *module.Node, address string) model.Uses {
-	var uses model.Uses
-	queue, seen := []string{address}, map[string]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if seen[queue[0]] {
-			continue
-		}
-		seen[queue[0]] = true
-		for _, by := range u[queue[0]] {
-			address := by.node.Prefix + by.block.Address
-			repeats := by.argument == "count" || by.argument == "for_each"
-			switch kind := by.block.Kind; {
-			case kind == module.Local, kind == module.Output && by.node != top:
-				queue = append(queue, address)
-			case kind == module.Call && !repeats && by.node.Children[by.block.Name] != nil:
-				queue = append(queue, address+".var."+by.argument)
-			default:
-				uses.Blocks = append(uses.Blocks, address)
-				if repeats && (kind == module.Resource || kind == module.Call) {
-					uses.Repeats = append(uses.Repeats, address)
-				}
-			}
-		}
-	}
-	slices.Sort(uses.Repeats)
-	uses.Repeats = slices.Compact(uses.Repeats)
-	return uses
+	return node.Find(address) != nil || !strings.Contains(address, ".")
 }

@@ -7,7 +7,16 @@ import (
 
 	"github.com/planreview/planreview/internal/load/terraform/module"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 )
+
+const maxUses = 30
+
+// referrer is a block's use of an address.
+type referrer struct {
+	block string
+	at    source.Range
+}
 
 // checkReferences finds uses of what a module does not declare, and of outputs that its modules do not have.
 func (l *loader) checkReferences(node *module.Node) {
@@ -15,7 +24,7 @@ func (l *loader) checkReferences(node *module.Node) {
 		return
 	}
 	var order []string
-	uses := map[string][]module.Reference{}
+	uses := map[string][]referrer{}
 	for _, b := range node.Blocks {
 		for _, ref := range b.References() {
 			if declared := node.Find(ref.Address); declared != nil {
@@ -25,7 +34,7 @@ func (l *loader) checkReferences(node *module.Node) {
 				if uses[ref.Address] == nil {
 					order = append(order, ref.Address)
 				}
-				uses[ref.Address] = append(uses[ref.Address], ref)
+				uses[ref.Address] = append(uses[ref.Address], referrer{b.Address, ref.At})
 			}
 		}
 	}
@@ -33,7 +42,7 @@ func (l *loader) checkReferences(node *module.Node) {
 		return
 	}
 	for _, address := range order {
-		l.undeclared(node, uses[address])
+		l.undeclared(node, address, uses[address])
 	}
 }
 
@@ -42,8 +51,7 @@ func (l *loader) isCompletedElsewhere(node *module.Node) bool {
 	return node == l.top && slices.ContainsFunc(l.Scripts(), isTerragrunt)
 }
 
-func (l *loader) undeclared(node *module.Node, uses []module.Reference) {
-	address := uses[0].Address
+func (l *loader) undeclared(node *module.Node, address string, uses []referrer) {
 	dot := strings.LastIndex(address, ".") + 1
 	var names []string
 	for _, b := range node.Blocks {
@@ -52,17 +60,22 @@ func (l *loader) undeclared(node *module.Node, uses []module.Reference) {
 		}
 	}
 	p := module.Problem{
-		ID: "undeclared/" + address, At: uses[0].At, Fix: "Declare it, or remove its uses.",
+		Fix:   "Declare it, or remove its uses.",
 		Cause: fmt.Sprintf("`%s` is used, but `%s` does not declare it.", address, node.Dir),
 	}
 	if twin := model.NearTwin(address[dot:], names); twin != "" {
 		p.Fix = fmt.Sprintf("Did you mean `%s`?", address[:dot]+twin)
 	}
+	uses = uses[:min(len(uses), maxUses)]
+	var lines []source.Range
 	var others []model.Site
-	for _, use := range uses[1:min(len(uses), 6)] {
-		others = append(others, model.Anchor(node.Prefix+p.ID, use.At))
+	for _, use := range uses {
+		lines, others = append(lines, use.at), append(others, model.Anchor(node.Prefix+address, use.at))
 	}
-	l.fault(node.Prefix, p, others...)
+	// Each block is a fault of its own, so that a further use is new. They share their lines, and so are one finding.
+	for _, use := range uses {
+		l.addFault(model.Anchor(node.Prefix+"undeclared/"+address+"/"+use.block, lines...), p, others[:min(len(others), 4)])
+	}
 }
 
 func (l *loader) checkOutput(node *module.Node, call *module.Block, ref module.Reference) {

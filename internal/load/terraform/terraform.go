@@ -9,6 +9,7 @@ import (
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/terraform/module"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // Surroundings is what the rest of the repository says about a target.
@@ -20,25 +21,28 @@ type Surroundings struct {
 	ValueSets [][]string
 	// Scripts returns the Makefiles, scripts, workflows and Terragrunt files that may run it.
 	Scripts func() []string
+	// Readers returns the lines, anywhere in the repository, that read a root's output of some name.
+	Readers func(output string) []source.Range
 }
 
 // loader holds one target while it is loaded.
 type loader struct {
 	Surroundings
-	env    load.Env
-	target *model.Target
-	facts  *model.Module
-	tree   *module.Tree
-	top    *module.Node
-	values []*module.File
-	users  func() users
+	env     load.Env
+	target  *model.Target
+	facts   *model.Module
+	tree    *module.Tree
+	top     *module.Node
+	values  []*module.File
+	faulted map[string]bool
+	users   func() users
 }
 
 // Load fills in a target. It fails only when ctx ends.
 func Load(ctx context.Context, env load.Env, target *model.Target, around Surroundings) error {
 	target.Terraform = &model.Module{Role: around.Role}
 	l := &loader{Surroundings: around, env: env, target: target, facts: target.Terraform, tree: module.Load(env, target.Path)}
-	l.top, l.users = l.tree.Nodes[0], sync.OnceValue(l.findUsers)
+	l.top, l.users, l.faulted = l.tree.Nodes[0], sync.OnceValue(l.findUsers), map[string]bool{}
 	for _, reason := range l.tree.Unfollowed {
 		target.Skip("%s", reason)
 	}
@@ -49,7 +53,7 @@ func Load(ctx context.Context, env load.Env, target *model.Target, around Surrou
 	}
 	l.readValues()
 	l.describeInterface(ctx)
-	l.describeAddresses()
+	l.describeAddresses(ctx)
 	l.evaluate(ctx)
 	slices.Sort(target.Files)
 	target.Files = slices.Compact(target.Files)
@@ -73,10 +77,14 @@ func (l *loader) checkModule(node *module.Node) {
 	l.checkReferences(node)
 }
 
-func (l *loader) fault(prefix string, p module.Problem, related ...model.Site) {
-	id := prefix + p.ID
-	if !slices.ContainsFunc(l.target.Faults, func(f model.Fault) bool { return f.At.Object.ID == id }) {
-		l.target.Faults = append(l.target.Faults, model.Fault{At: model.Anchor(id, p.At), Tool: "terraform", Cause: p.Cause, Fix: p.Fix, Related: related})
+func (l *loader) fault(prefix string, p module.Problem) {
+	l.addFault(model.Anchor(prefix+p.ID, p.At), p, nil)
+}
+
+func (l *loader) addFault(at model.Site, p module.Problem, related []model.Site) {
+	if !l.faulted[at.Object.ID] {
+		l.faulted[at.Object.ID] = true
+		l.target.Faults = append(l.target.Faults, model.Fault{At: at, Tool: "terraform", Cause: p.Cause, Fix: p.Fix, Related: related})
 	}
 }
 

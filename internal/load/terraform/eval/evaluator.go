@@ -34,6 +34,8 @@ type Inputs struct {
 	Values []*module.File
 	// Workspace is the key that terraform.workspace is taken to choose from a map, or "".
 	Workspace string
+	// Unknown names a variable whose value and default are ignored.
+	Unknown string
 }
 
 // Evaluator is one evaluation of one module tree. It is not safe for concurrent use.
@@ -138,6 +140,9 @@ func (m *Instance) Resources(b *module.Block) []*Resource {
 	return m.resources[b]
 }
 
+// HasUnknownKeys reports whether it is unknown which instances a resource or module block has.
+func (m *Instance) HasUnknownKeys(b *module.Block) bool { return m.value(b).open }
+
 // once computes a named value on first use. One that needs itself is a cycle, which Terraform rejects.
 func (m *Instance) once(values map[string]*Value, key, address string, compute func() *Value) *Value {
 	v, started := values[key]
@@ -187,7 +192,8 @@ func (m *Instance) variable(b *module.Block) *Value {
 	}
 	if !b.Required() && (v == nil || v.IsNull() && !b.Nullable()) {
 		v = m.attribute(b, "default")
-	} else if v == nil {
+	}
+	if v == nil || m.caller == nil && b.Name == m.e.inputs.Unknown {
 		v = unknown().Via(b.Header)
 	}
 	constraint, defaults := b.Constraint()
