@@ -149,4 +149,3 @@ func (x *Index) Terraform(dir string) terraform.Surroundings {
 	}
 	return around
 }
-

@@ -35,6 +35,8 @@ const (
 	HealthMappingHop CloudHopKind = "health-mapping"
 	// NamedPortHop is a backend service or health check against an instance group.
 	NamedPortHop CloudHopKind = "named-port"
+	// StaticPortHop is a named port against the Nomad static port of that name.
+	StaticPortHop CloudHopKind = "static-port"
 	// RangeHop is the start of a rule's range against its end.
 	RangeHop CloudHopKind = "range"
 )
@@ -86,6 +88,8 @@ type HostPort struct {
 	Platform Platform `json:"platform"`
 	// Number is 0 when it is unknown.
 	Number int `json:"number"`
+	// Label is the name of a Nomad port.
+	Label string `json:"label"`
 	// Home is the target, file or environment that sets it.
 	Home string `json:"-"`
 }

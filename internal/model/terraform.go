@@ -75,7 +75,7 @@ type Interface struct {
 	// UnsetIn returns the .tfvars files of the environments that leave a variable out.
 	UnsetIn func(variable string) []string
 	// Readers returns the lines of other roots and scripts that read an output.
-	Readers func(output string) []Setter
+	Readers  func(output string) []Setter
 	Declares func(address string) bool
 	// Mask takes the secrets out of a named text, as any part of a default needs before it is shown.
 	Mask func(name, text string) (string, *Leak)

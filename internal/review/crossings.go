@@ -105,7 +105,9 @@ func nodePorts(t *model.Target) []model.HostPort {
 			port.Home = t.Path + "/" + port.Home
 			ports = append(ports, port)
 		}
+		return ports
 	}
+	ports = resource.StaticPorts(t.NomadGroups, t.Path)
 	for _, o := range t.Objects {
 		if o.Kind == "Service" {
 			ports = append(ports, resource.NodePorts(o, "Service `"+o.Name+"`", t.Path)...)

@@ -13,6 +13,9 @@ import data.planreview.lib.text
 findings contains finding if {
 	some hop in input.terraform.broken_hops
 	true in {hop.agreed, hop.doubtful == false}
+
+	# port/cross-tool says more about this one.
+	[hop.kind, hop.agreed] != ["static-port", true]
 	words := wording[hop.kind]
 
 	finding := {
@@ -39,7 +42,7 @@ phrase(hop, owner) := sprintf("%s %s %s", [
 
 verbs := {
 	"redirect": "listens on", "attachment": "uses", "container": "defines", "mapping": "maps",
-	"health-mapping": "maps", "named-port": "names", "range": "ends at",
+	"health-mapping": "maps", "named-port": "names", "range": "ends at", "static-port": "is",
 }
 
 wording := {
@@ -53,5 +56,6 @@ wording := {
 	"mapping": ["%s names container port %s, which its task definition does not map", "ECS rejects the service: %s."],
 	"health-mapping": ["%s checks health on port %s, which no container maps", "The tasks may never turn healthy: %s."],
 	"named-port": ["%s names the port %s, which its instance group lacks", "The backend gets no traffic: %s."],
+	"static-port": ["%s sends a named port to %s, which no Nomad job reserves", "The static port %s."],
 	"range": ["%s has a port range that starts at %s, after its end", "The cloud rejects the rule: %s."],
 }

@@ -47,3 +47,18 @@ func NodePorts(o *model.Object, owner, home string) []model.HostPort {
 	walk(o.Root())
 	return found
 }
+
+// StaticPorts returns the ports that Nomad groups reserve on their nodes, under their default settings.
+func StaticPorts(groups []*model.NomadGroup, home string) []model.HostPort {
+	var found []model.HostPort
+	for _, g := range groups {
+		for _, port := range g.Ports {
+			if g.Variant == "" && (port.Static.Number != 0 || port.Static.Unknown) {
+				found = append(found, model.HostPort{
+					At: port.Static.At, Owner: "The Nomad job `" + g.Job + "`", Platform: model.Nomad, Label: port.Label, Number: port.Static.Number, Home: home,
+				})
+			}
+		}
+	}
+	return found
+}

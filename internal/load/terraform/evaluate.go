@@ -29,6 +29,7 @@ type evaluation struct {
 	network map[*eval.Resource]*model.Object
 	// onManifest, when set, sees each Kubernetes object that is read.
 	onManifest func(r *eval.Resource, manifest *eval.Value)
+	jobs       model.Target
 }
 
 func (l *loader) evaluate(ctx context.Context) {
@@ -87,7 +88,9 @@ func (l *loader) survey(ctx context.Context, inputs eval.Inputs, name string) *e
 	e := &evaluation{loader: l, Evaluator: eval.New(ctx, l.env, l.top, inputs), name: name, network: map[*eval.Resource]*model.Object{}}
 	e.Walk(func(n *module.Node) bool { return slices.ContainsFunc(n.Blocks, matters) }, func(m *eval.Instance) {
 		for _, b := range m.Blocks {
-			if matters(b) {
+			if b.Type == "nomad_job" && matters(b) && len(m.Resources(b)) == 0 {
+				e.resources = append(e.resources, m.Dormant(b)) // Nothing else reviews its file.
+			} else if matters(b) {
 				e.resources = append(e.resources, m.Resources(b)...)
 			}
 		}
@@ -125,6 +128,7 @@ func (e *evaluation) record() {
 			read(e, r)
 		}
 	}
+	e.keepJobs()
 	for _, w := range e.target.Workloads[known:] {
 		if e.name != "" {
 			w.Name += " (" + e.name + ")"

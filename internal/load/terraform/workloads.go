@@ -13,6 +13,7 @@ import (
 // workloadReaders has an entry for each resource type that runs containers or opens a NodePort, without its _v1.
 var workloadReaders = map[string]func(*evaluation, *eval.Resource){
 	"aws_ecs_task_definition": (*evaluation).readTask,
+	"nomad_job":               (*evaluation).readJob,
 	"helm_release":            (*evaluation).readRelease,
 
 	"kubernetes_manifest": func(e *evaluation, r *eval.Resource) { e.readManifest(r, r.Get("manifest")) },

@@ -16,6 +16,8 @@ type Resource struct {
 	// Module is the instance of the module that declares it, and Key its own index with the brackets, or "".
 	Module *Instance
 	Key    string
+	// Dormant is set when the block has no instance under the given settings.
+	Dormant bool
 
 	scope  *scope
 	values map[string]*Value
@@ -26,6 +28,11 @@ const UnknownKey = "[*]"
 
 // Address returns the full address.
 func (r *Resource) Address() string { return r.Module.Address + r.Block.Address + r.Key }
+
+// Dormant returns what an instance of a block would be, if its count or for_each gave it one.
+func (m *Instance) Dormant(b *module.Block) *Resource {
+	return &Resource{Block: b, Module: m, Dormant: true, scope: &scope{Instance: m}, values: map[string]*Value{}}
+}
 
 // repeat makes a block's instances, and returns what its address refers to.
 func (m *Instance) repeat(b *module.Block, instance func(key string, s *scope) *Value) *Value {
