@@ -10,7 +10,7 @@ import (
 
 // FillChanges works out each pair's changes. An object that moves from one target to another is one object.
 func FillChanges(pairs []*Pair) {
-	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p *Pair) bool { return !p.Comparable() })
+	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p *Pair) bool { return !p.Comparable() || p.regrouped && p.After != nil && p.After.Orphan })
 	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, func(o *model.Object) string { return o.ID })
 	containers := match(pairs, defaultContainers, func(c *ownedContainer) string { return c.id })
 	for i, p := range pairs {
@@ -71,8 +71,10 @@ func match[T any](pairs []*Pair, items func(*model.Target) []*T, id func(*T) str
 			}
 		}
 	}
-	for i := range all {
-		all[i] = slices.DeleteFunc(all[i], func(m matched[T]) bool { return m.after == nil && moved[m.before] })
+	for i, p := range pairs {
+		all[i] = slices.DeleteFunc(all[i], func(m matched[T]) bool {
+			return m.after == nil && moved[m.before] || p.regrouped && (m.before == nil || m.after == nil)
+		})
 	}
 	return all
 }

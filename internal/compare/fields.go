@@ -50,13 +50,13 @@ func (d *differ) compare(path string, before, after any) {
 	oldText, wasText := before.(string)
 	newText, isText := after.(string)
 	switch {
-	case wasMap && isMap, before == nil && len(newMap) > 0 && !strings.HasSuffix(path, "]"):
+	case wasMap && isMap, before == nil && len(newMap) > 0:
 		names := slices.Sorted(maps.Keys(oldMap))
 		names = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(names, maps.Keys(newMap)))))
 		for _, name := range names {
 			d.compare(strings.TrimPrefix(path+"."+name, "."), oldMap[name], newMap[name])
 		}
-	case wasList && isList:
+	case wasList && isList, before == nil && len(newList) > 0, after == nil && len(oldList) > 0:
 		d.compareLists(path, oldList, newList)
 	case wasText && isText && strings.Contains(oldText+newText, "\n"):
 		d.compareSequences(path, strings.Split(oldText, "\n"), strings.Split(newText, "\n"))
@@ -71,15 +71,15 @@ func (d *differ) compareLists(path string, before, after []any) {
 	case oldKeys != nil && newKeys != nil:
 		for i, key := range oldKeys {
 			if !slices.Contains(newKeys, key) {
-				d.compare(path+"["+key+"]", before[i], nil)
+				d.add(path+"["+key+"]", showElement(before[i]), "")
 			}
 		}
 		for i, key := range newKeys {
-			var old any
 			if j := slices.Index(oldKeys, key); j >= 0 {
-				old = before[j]
+				d.compare(path+"["+key+"]", before[j], after[i])
+			} else {
+				d.add(path+"["+key+"]", "", showElement(after[i]))
 			}
-			d.compare(path+"["+key+"]", old, after[i])
 		}
 	case len(before) == len(after) && (model.Node{Value: after[0]}).Text() == "":
 		for i := range after {
@@ -151,6 +151,18 @@ func show(value any) string {
 		return "(not a number)"
 	}
 	return strings.TrimSpace(b.String())
+}
+
+// showElement leaves out the key that the path already has.
+func showElement(element any) string {
+	key, _ := model.Node{Value: element}.Key()
+	fields, _ := element.(map[string]any)
+	rest := maps.Clone(fields)
+	delete(rest, key)
+	if len(rest) == 1 && rest["value"] != nil {
+		return show(rest["value"])
+	}
+	return show(rest)
 }
 
 func showAll(list []any) []string {

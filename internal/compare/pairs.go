@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/policy"
@@ -15,6 +16,8 @@ import (
 type Pair struct {
 	Before, After *model.Target
 	Changes       model.Changes
+	// regrouped is set for an overlay that lives on as the base of another, or that was one until now.
+	regrouped bool
 	// Old and New are the rules' verdicts on each side.
 	Old, New []policy.Verdict
 }
@@ -46,6 +49,14 @@ func Pairs(change *tree.Change, base, head []*model.Target) []*Pair {
 			pairs[i].Before = t
 		} else {
 			pairs = append(pairs, &Pair{Before: t})
+		}
+	}
+	for _, p := range pairs {
+		if p.Ref().Kind == model.Overlay && (p.Before == nil || p.After == nil) {
+			p.regrouped = slices.ContainsFunc(cmp.Or(p.After, p.Before).Files, func(file string) bool {
+				return path.Dir(file) == p.Ref().Path && strings.HasPrefix(strings.ToLower(path.Base(file)), "kustomization") &&
+					change.Base.IsFile(file) && change.Head.IsFile(file)
+			})
 		}
 	}
 	slices.SortStableFunc(pairs, func(a, b *Pair) int { return cmp.Compare(a.Ref().Path, b.Ref().Path) })

@@ -9,6 +9,8 @@ import (
 	"github.com/planreview/planreview/internal/model"
 )
 
+const viaAddress = "calls"
+
 var (
 	// The groups are scheme, host and port.
 	address = regexp.MustCompile(`(?:([a-z][a-z0-9+]*)://(?:[^\s/@"']*@)?|^|[\s,"'=])([a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*)\.?(?::([0-9]{2,5}))?([^\w.:$«{-]|$)`)
@@ -37,7 +39,7 @@ func (ns *needs) addresses(at model.Site, setting, text string) {
 				continue
 			}
 			seen[match[2]+":"+digits] = true
-			added := ns.add(model.Node{At: at, Value: name}, "calls", "Service", model.Node{Value: namespace})
+			added := ns.add(model.Node{At: at, Value: name}, viaAddress, "Service", model.Node{Value: namespace})
 			added.loose, added.shared, added.setting = !qualified, true, setting
 			number, _ := strconv.Atoi(digits)
 			if number = cmp.Or(number, schemePorts[scheme]); number != 0 {

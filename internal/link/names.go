@@ -129,7 +129,8 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 
 // formerTarget returns the object that the same field named at the base, if this target still defines it.
 func (l *linker) formerTarget(n need) *model.Subject {
-	if l.before == nil {
+	// One setting can hold many addresses.
+	if l.before == nil || n.via == viaAddress {
 		return nil
 	}
 	// An element that was inserted above shifts the field without changing it, and leaves the count alone.

@@ -36,7 +36,7 @@ type ObjectChange struct {
 	Action Action  `json:"action"`
 	Before *Object `json:"before"`
 	After  *Object `json:"after"`
-	// Elsewhere is set for a deleted object that another target still defines.
+	// Elsewhere is set for a deleted object that another target still defines, or that a new remote part may.
 	Elsewhere bool `json:"elsewhere"`
 }
 

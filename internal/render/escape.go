@@ -14,13 +14,15 @@ var (
 		`\`, `\\`, "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "|", `\|`, "$", `\$`,
 		"<", "&lt;", ">", "&gt;", "&", "&amp;",
 	)
-	autolink   = regexp.MustCompile(`(?i)[@#]|\bGH-|\bwww|:(?:\B/|[a-z_+-])`)
+	linkStart  = regexp.MustCompile(`(?i)[@#]|GH-[0-9]|www\.`)
+	emojiOrURL = regexp.MustCompile(`:([/A-Za-z_+-])`)
 	blockStart = regexp.MustCompile(`^\s*([-+=]|[0-9]+[.)])`)
 	backticks  = regexp.MustCompile("`+")
 )
 
 func defuse(text string) string {
-	return autolink.ReplaceAllStringFunc(text, func(match string) string { return match[:1] + breaker + match[1:] })
+	text = emojiOrURL.ReplaceAllString(text, ":"+breaker+"$1")
+	return linkStart.ReplaceAllStringFunc(text, func(match string) string { return match[:1] + breaker + match[1:] })
 }
 
 // Inline turns the report's notation into one line of Markdown in which nothing from the repository is live.

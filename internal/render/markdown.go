@@ -13,6 +13,7 @@ import (
 // These keep what needs a decision on one screen. The rest goes into folds.
 const (
 	maxOpenFindings = 8
+	maxOpenPerRule  = 2
 	maxOpenSkips    = 3
 	maxOpenImages   = 12
 )
@@ -89,13 +90,20 @@ func (m markdown) skipped() []section {
 }
 
 func (m markdown) alarms(alarms []report.Finding) []section {
-	var units []string
-	for _, alike := range groupAlike(alarms) {
-		units = append(units, m.finding(alike))
+	groups := groupAlike(alarms)
+	var open, folded, rules []string
+	seen := map[string]int{}
+	for _, alike := range groups {
+		// A rule that fires fifty times must not push the others off the screen.
+		rule := alike[0].Rule
+		if seen[rule]++; len(groups) <= maxOpenFindings || len(open) < maxOpenFindings && seen[rule] <= maxOpenPerRule {
+			open = append(open, m.finding(alike))
+		} else {
+			folded, rules = append(folded, m.finding(alike)), append(rules, rule)
+		}
 	}
-	return split(section{units: units, noun: "finding"}, maxOpenFindings, func(rest []string) section {
-		return fold(fmt.Sprintf("%d more findings", len(rest)), "finding", rest)
-	})
+	title := plural(len(folded), "more finding") + ": " + targetNames{}.list(distinct(rules, func(rule string) string { return rule }))
+	return []section{{units: open, noun: "finding"}, fold(title, "finding", folded)}
 }
 
 // groupAlike gathers the findings that differ only in their place.

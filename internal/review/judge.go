@@ -16,7 +16,7 @@ func (r *run) judge(ctx context.Context, engine *policy.Engine, pairs []*compare
 	for _, p := range pairs {
 		after.Follow(p.Before, p.After)
 		for i, c := range p.Changes.Objects {
-			p.Changes.Objects[i].Elsewhere = c.Action == model.Delete && after.StillDefined(c.Before)
+			p.Changes.Objects[i].Elsewhere = c.Action == model.Delete && (after.StillDefined(c.Before) || p.After != nil && p.Before != nil && len(p.After.Unseen) > len(p.Before.Unseen))
 		}
 	}
 	return r.each(ctx, "Checking", 2*len(pairs), func(i int) (err error) {

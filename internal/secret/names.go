@@ -1,10 +1,12 @@
 package secret
 
 import (
+	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // nameKind is what a name says about its value.
@@ -107,7 +109,8 @@ var (
 		`)$`)
 	reference   = regexp.MustCompile("\\$[{(]|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_]*$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
 	placeholder = regexp.MustCompile(`(?i)change[-_ ]?(me|it|this)|replace|placeholder|example|dummy|sample|your[-_ ]|redacted|insert|to-?do|fix-?me|` +
-		`not[-_ ]?(set|used|needed|a[-_ ]real)|unused|^fake|^test|xxxx|\*\*\*|\.\.\.|patch[-_ ]?me|set[-_ ]me|override|^(my[-_]?)?(password|secret|token|key)$`)
+		`not[-_ ]?(set|used|needed|a[-_ ]real)|unused|^fake|^test|xxxx|\*\*\*|\.\.\.|patch[-_ ]?me|set[-_ ]me|override|^(my[-_]?)?(password|secret|token|key)$|` +
+		`^\$(argon2|pbkdf2|scrypt|apr1|2[aby]|[156y])[\w-]*\$`)
 	variableName = regexp.MustCompile(`^[A-Z]+(_[A-Z0-9]+)+$`)
 	resourceName = regexp.MustCompile(`^[a-z0-9]?[a-z]*[0-9]{0,4}[a-z]?([-_./:][a-z]?[0-9]?[a-z]*[0-9]{0,4}[a-z]?)*$`)
 )
@@ -118,10 +121,10 @@ func judge(kind nameKind, value string) verdict {
 		return harmless
 	case harmlessValue.MatchString(value) && (value[0] != '/' || !looksRandom(strings.ReplaceAll(value, "/", "")) || !hasMixedCase(value)):
 		return harmless
-	case placeholder.MatchString(value), variableName.MatchString(value), len(value) < 4, strings.Count(value, " ") > 0 && kind != passwordName:
+	case isPlaceholder(value), variableName.MatchString(value), len(value) < 4, strings.Count(value, " ") > 0 && kind != passwordName:
 		return doubtful
 	case resourceName.MatchString(value) && !isDigits(value):
-		if kind == secretName || kind == tokenName && strings.ContainsAny(value, "-_./:") {
+		if kind == secretName || strings.ContainsAny(value, "-_./:") && (kind == tokenName || !strings.ContainsAny(value, "0123456789")) {
 			return doubtful
 		}
 		if looksRandom(value) {
@@ -135,6 +138,11 @@ func judge(kind nameKind, value string) verdict {
 	default:
 		return likely
 	}
+}
+
+func isPlaceholder(value string) bool {
+	decoded, err := base64.StdEncoding.DecodeString(value)
+	return placeholder.MatchString(value) || err == nil && utf8.Valid(decoded) && placeholder.Match(decoded)
 }
 
 // looksRandom reports whether a value is long and mixes letters with digits or symbols, as generated ones do.

@@ -11,17 +11,21 @@ package planreview.rules.exposure["host-path"]
 
 import data.planreview.lib.text
 
+# A container's mounts that give the same power are one finding.
 findings contains {
-	"at": mount.at,
-	"key": mount.text,
-	"severity": text.choose(grants(mount.text) == "", "note", "warning"),
-	"title": sprintf("%s mounts the node's %s", [text.code(container.name), text.code(mount.text)]),
-	"detail": text.sentences([grants(mount.text), text.variant(workload)]),
+	"at": mounts[0].at,
+	"key": paths,
+	"severity": text.choose(power == "", "note", "warning"),
+	"title": sprintf("%s mounts the node's %s", [text.code(container.name), text.codes(paths)]),
+	"detail": text.sentences([power, text.variant(workload)]),
+	"related": [{"at": mount.at, "message": "It mounts this too."} | some mount in mounts],
 } if {
 	some workload in input.workloads
 	some container in workload.containers
-	some mount in container.host_mounts
-	not mount.text in {"/etc/localtime", "/etc/timezone"}
+	exposed := [mount | some mount in container.host_mounts; not mount.text in {"/etc/localtime", "/etc/timezone"}]
+	some power in {grants(mount.text) | some mount in exposed}
+	mounts := [mount | some mount in exposed; grants(mount.text) == power]
+	paths := {mount.text | some mount in mounts}
 }
 
 grants(path) := "The container runtime's socket gives it root on the node." if {

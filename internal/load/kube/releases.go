@@ -37,6 +37,7 @@ func collectReleases(target *model.Target, o *model.Object) {
 			if helm := source.Get("helm"); source.Get("chart").Exists() {
 				add(helm.Get("releaseName").Text(), source.Get("chart"), source.Get("targetRevision"), helm.Get("values"), helm.Get("valuesObject"))
 			}
+			w.Containers = append(w.Containers, overrideImages(source)...)
 		}
 	case strings.Contains(o.Group(), "."):
 		// Operators take the image of what they run, as a database cluster does.
@@ -49,6 +50,24 @@ func collectReleases(target *model.Target, o *model.Object) {
 	if len(w.Containers) > 0 {
 		target.Workloads = append(target.Workloads, w)
 	}
+}
+
+// overrideImages finds the images that an Application sets through Helm parameters or kustomize overrides.
+func overrideImages(source model.Node) []model.Container {
+	var containers []model.Container
+	for _, parameter := range source.Each("helm", "parameters", "*") {
+		name, value := parameter.Get("name").Text(), parameter.Get("value")
+		if owner, isTag := strings.CutSuffix(name, "image.tag"); isTag {
+			containers = append(containers, imageOnly(value.At, name, cmp.Or(strings.TrimSuffix(owner, "."), source.At.Object.Name)+":"+value.Text()))
+		} else if strings.HasSuffix(strings.ToLower(name), "image") && strings.Contains(value.Text(), ":") {
+			containers = append(containers, imageOnly(value.At, name, value.Text()))
+		}
+	}
+	for _, override := range source.Each("kustomize", "images", "*") {
+		reference := override.Text()[strings.IndexByte(override.Text(), '=')+1:]
+		containers = append(containers, imageOnly(override.At, path.Base(model.NewImage(override.At, reference).Repository), reference))
+	}
+	return containers
 }
 
 func imageOnly(at model.Site, name, reference string) model.Container {

@@ -1,0 +1,49 @@
+//go:build integration
+
+package kube
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/planreview/planreview/internal/load/yamldoc"
+	"github.com/planreview/planreview/internal/testcluster"
+)
+
+func TestIntegrationAPIServerAgrees(t *testing.T) {
+	cluster := testcluster.Start(t)
+	client, err := rest.HTTPClientFor(cluster.Config(testcluster.AdminToken))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, v := range verdicts {
+		manifest := strings.ReplaceAll(v.manifest, "\t", " ")
+		docs, _ := yamldoc.Parse([]byte(manifest))
+		o := Objects("k8s.yaml", docs)[0]
+		group := "/apis/"
+		if o.Group() == "" {
+			group = "/api/"
+		}
+		resource := strings.Replace(strings.ToLower(o.Kind)+"s", "sss", "sses", 1)
+		url := cluster.URL + group + o.APIVersion + "/namespaces/default/" + resource + "?dryRun=All&fieldValidation=Strict"
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader("---\n"+manifest))
+		if err != nil {
+			t.Fatal(err)
+		}
+		request.Header.Set("Content-Type", "application/yaml")
+		response, err := client.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		rejected := response.StatusCode == http.StatusBadRequest || response.StatusCode == http.StatusUnprocessableEntity
+		if v.cause == "" && response.StatusCode != http.StatusCreated || v.cause != "" && !rejected {
+			t.Errorf("%s\nplanreview says %q, and the API server %s: %.300s", manifest, v.cause, response.Status, body)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package kube
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/planreview/planreview/internal/load/yamldoc"
+	"github.com/planreview/planreview/internal/model"
+)
+
+func deployment(pod string) string {
+	return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+		template: {metadata: {labels: {app: web}}, spec: {` + pod + `}}}}`
+}
+
+func withContainer(fields string) string {
+	return deployment(`volumes: [{name: data, emptyDir: {}}], containers: [{name: web, image: web, ` + fields + `}]`)
+}
+
+func service(spec string) string {
+	return `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {` + spec + `}}`
+}
+
+// verdicts pairs manifests with a part of the cause for which they are rejected, or "" when they are accepted.
+// The integration test holds a real API server to the same table.
+var verdicts = []struct{ manifest, cause string }{
+	{withContainer(`ports: [{name: http, containerPort: 80}], volumeMounts: [{name: data, mountPath: /d}]`), ""},
+	{withContainer(`imagePullpolicy: Always`), "`imagePullpolicy` is not a field of Container"},
+	{withContainer(`securityContext: {ports: []}`), "`ports` is not a field of SecurityContext"},
+	{withContainer(`ports: [{containerPort: "80"}]`), "must be a whole number"},
+	{withContainer(`ports: {containerPort: 80}`), "must be a list"},
+	{withContainer(`ports: [{name: http, containerPort: 80}, {name: http, containerPort: 81}]`), "listed twice"},
+	{withContainer(`ports: [{name: prometheus-metrics, containerPort: 80}]`), "not a valid port name"},
+	{withContainer(`env: [{name: DEBUG, value: true}]`), "must be a string"},
+	{withContainer(`env: [{name: A, value: "1"}, {name: A, value: "2"}]`), ""},
+	{withContainer(`env: [{name: A, value: x, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]`), "has both"},
+	{withContainer(`env: [{name: A, value: "", valueFrom: {fieldRef: {fieldPath: metadata.name}}}]`), ""},
+	{withContainer(`envFrom: [{secretRef: null, name: x}]`), "`name` is not a field"},
+	{withContainer(`envFrom: [{secretRef: {}}]`), "names no ConfigMap or Secret"},
+	{withContainer(`resources: {requests: {cpu: 1, memory: 1000M}, limits: {cpu: 1000m, memory: 1Gi}}`), ""},
+	{withContainer(`resources: {requests: {memory: 1025Mi}, limits: {memory: 1Gi}}`), "above its limit"},
+	{withContainer(`resources: {limits: {memory: 1GB}}`), "not a valid quantity"},
+	{withContainer(`volumeMounts: [{name: date, mountPath: /d}]`), "does not have"},
+	{withContainer(`volumeMounts: [{name: data, mountPath: /d}, {name: data, mountPath: /d}]`), "listed twice"},
+	{withContainer(`livenessProbe: {tcpSocket: {port: 80}, httpGet: {port: 80}}`), "has both"},
+	{withContainer(`stdin: yes`), ""},
+	{withContainer(`stdin: "true"`), "must be true or false"},
+	{deployment(`containers: [{name: web, image: a}], initContainers: [{name: web, image: b}]`), "listed twice"},
+	{deployment(`containers: [{name: Web, image: a}]`), "not a valid container name"},
+	{deployment(`containers: [{name: web, image: a}], restartPolicy: Never`), "must be `Always`"},
+	{deployment(`containers: [{name: web, image: a}], volumes: [{name: a, emptyDir: {}, hostPath: {path: /a}}]`), "has both"},
+	{strings.Replace(withContainer(``), "labels: {app: web}", "labels: {app: api}", 1), "its own pod template"},
+	{strings.Replace(withContainer(``), "spec: {", "spec: {strategy: {type: Recreate, rollingUpdate: {maxSurge: 1}}, ", 1), "`Recreate`"},
+	{service(`ports: [{port: 80}]`), ""},
+	{service(`ports: [{name: a, port: 53}, {name: b, port: 53, protocol: UDP}]`), ""},
+	{service(`ports: [{name: a, port: 80}, {port: 443}]`), "each needs a name"},
+	{service(`ports: [{name: a, port: 80}, {name: b, port: 80}]`), "listed twice"},
+	{service(`ports: [{port: 80, targetPort: "8080"}]`), "needs a letter"},
+	{service(`ports: [{port: 80, nodePort: 30080}]`), "cannot have a `nodePort`"},
+	{`{apiVersion: v1, kind: ConfigMap, metadata: {name: web, label: {a: b}}}`, "not a field of ObjectMeta"},
+	{`{apiVersion: v1, kind: ConfigMap, metadata: {name: my_app}}`, "not a valid name"},
+	{`{apiVersion: v1, kind: ConfigMap, metadata: {name: web, labels: {url: "a/b"}}}`, "not a valid label value"},
+	{`{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {PORT: 80}}`, "must be a string"},
+	{`{apiVersion: v1, kind: Secret, metadata: {name: web}, data: {key: "not base64"}}`, "not base64"},
+	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: "system:web"}}`, ""},
+	{`{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {template: {spec: {containers: [{name: a, image: a}]}}}}`, "`Never` or `OnFailure`"},
+	{`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web},
+		spec: {rules: [{http: {paths: [{path: /, backend: {service: {name: web, port: {number: 80}}}}]}}]}}`, "no `pathType`"},
+	{`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
+		spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 3, maxReplicas: 2}}`, "above `maxReplicas`"},
+}
+
+func faultsOf(t *testing.T, manifest string) []model.Fault {
+	t.Helper()
+	docs, fault := yamldoc.Parse([]byte(manifest))
+	objects := Objects("k8s.yaml", docs)
+	if fault != nil || len(objects) != 1 {
+		t.Fatalf("%s is no object: %v", manifest, fault)
+	}
+	target := &model.Target{}
+	Validate(target, objects)
+	return target.Faults
+}
+
+func TestValidate(t *testing.T) {
+	for _, v := range verdicts {
+		faults := faultsOf(t, v.manifest)
+		if v.cause == "" && len(faults) > 0 || v.cause != "" && (len(faults) != 1 || !strings.Contains(faults[0].Cause, v.cause)) {
+			t.Errorf("%s\ngives %+v, want %q", v.manifest, faults, v.cause)
+		}
+	}
+}
+
+func TestValidateLeavesLaterSubstitutionsAlone(t *testing.T) {
+	for _, manifest := range []string{
+		withContainer(`ports: [{containerPort: "${PORT}"}], resources: {limits: {memory: "${MEMORY}"}}`),
+		`{apiVersion: v1, kind: Secret, metadata: {name: APP_NAME}, data: {key: "ENC[AES256_GCM,data:x]"}, sops: {version: 3.9.0}}`,
+		`{apiVersion: example.com/v1, kind: Widget, metadata: {name: web}, anything: {goes: here}}`,
+	} {
+		if faults := faultsOf(t, manifest); len(faults) > 0 {
+			t.Errorf("%s\ngives %+v", manifest, faults)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+//go:build integration
+
+package review
+
+import (
+	"os/exec"
+	"reflect"
+	"testing"
+
+	"github.com/planreview/planreview/internal/load/kube"
+	"github.com/planreview/planreview/internal/load/yamldoc"
+	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/testrepo"
+	"github.com/planreview/planreview/internal/tree"
+)
+
+// TestIntegrationBuildsMatchTheRealTools compares every built object with the output of kustomize and helm.
+func TestIntegrationBuildsMatchTheRealTools(t *testing.T) {
+	files := sharedTree(t, "shop").With(sharedTree(t, "chart"))
+	repo := testrepo.New(t)
+	for name, data := range files {
+		repo.Write(name, string(data))
+	}
+	r := newRun(tree.Compare(tree.Memory(nil), tree.Memory(files)), Options{})
+	defer r.workers.Close()
+
+	for ref, command := range map[model.TargetRef][]string{
+		{Path: "k8s/overlays/dev", Kind: model.Overlay}:                       {"kustomize", "build", "k8s/overlays/dev"},
+		{Path: "k8s/overlays/prod", Kind: model.Overlay}:                      {"kustomize", "build", "k8s/overlays/prod"},
+		{Path: "charts/wiki", Kind: model.Chart}:                              {"helm", "template", "wiki", "charts/wiki"},
+		{Path: "charts/wiki", Kind: model.Chart, Variant: "values-prod.yaml"}: {"helm", "template", "wiki", "charts/wiki", "-f", "charts/wiki/values-prod.yaml"},
+	} {
+		cmd := exec.CommandContext(t.Context(), testrepo.Tool(t, command[0]), command[1:]...)
+		cmd.Dir = repo.Dir
+		output, err := cmd.Output()
+		if err != nil {
+			t.Fatalf("%v: %v", command, err)
+		}
+		docs, _ := yamldoc.Parse(output)
+		want := map[string]any{}
+		for _, o := range kube.Objects("out.yaml", docs) {
+			want[o.Kind+"/"+model.WithoutHash(o.Name)] = o.Body
+		}
+		target, err := r.head.read(t.Context(), ref)
+		if err != nil || target == nil {
+			t.Fatalf("%v does not load: %v", ref, err)
+		}
+		got := map[string]any{}
+		for _, o := range target.Objects {
+			got[o.Kind+"/"+o.Name] = o.Body
+		}
+		if len(want) == 0 || !reflect.DeepEqual(got, want) {
+			t.Errorf("%v gives\n%v\nand planreview\n%v", command, want, got)
+		}
+	}
+}
