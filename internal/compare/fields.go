@@ -13,6 +13,7 @@ import (
 
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/secret"
 )
 
 const (
@@ -129,8 +130,11 @@ func (d *differ) add(path, from, to string) {
 	if from == to {
 		to = strings.ReplaceAll(to, "-(hash)", "-(new hash)")
 	}
+	if from, to = d.scrub(from), d.scrub(to); from == to {
+		to = strings.ReplaceAll(to, secret.Shown, "(new secret)")
+	}
 	d.fields = append(d.fields, report.Field{
-		Path: d.scrub(path), From: shorten(d.scrub(from)), To: shorten(d.scrub(to)),
+		Path: d.scrub(path), From: shorten(from), To: shorten(to),
 		Image: strings.Contains(path, "ontainers[") && strings.HasSuffix(path, "].image"),
 	})
 }
@@ -161,6 +165,9 @@ func showElement(element any) string {
 	delete(rest, key)
 	if len(rest) == 1 && rest["value"] != nil {
 		return show(rest["value"])
+	}
+	if len(rest) == 0 {
+		return show(element)
 	}
 	return show(rest)
 }

@@ -16,46 +16,59 @@ import (
 )
 
 const (
-	maxConsequences = 4
+	maxConsequences = 5
 	maxRelated      = 12
 )
 
 // Findings places each sighting on an authored line, and makes one finding of all that share a cause.
 // The gravest come first.
 func Findings(change *tree.Change, sightings []Sighting, scrub func(string) string) []report.Finding {
-	placed := make([]report.Finding, len(sightings))
-	// Findings that have no line all sit on their target, which is no sign of one cause. A team's rules name their own.
-	apart := map[string]string{}
+	// A finding joins the group of any earlier one with which it shares a line, or a group that its rule names.
+	type cause struct {
+		family, name string
+		place        report.Place
+		note         bool
+	}
+	type placed struct {
+		report.Finding
+		causes []cause
+	}
+	all := make([]placed, len(sightings))
 	for i, s := range sightings {
-		placed[i] = finding(change, s, scrub)
+		f := finding(change, s, scrub)
+		line := cause{family: f.Family(), name: s.Cause, place: f.Place, note: f.Severity == report.Note}
+		// Findings that have no line all sit on their target, which is no sign of one cause.
 		if _, located := locate(change, s.At, s.AtBase); !located {
-			apart[placed[i].Fingerprint] = placed[i].Fingerprint
-		} else if s.Cause != "" {
-			apart[placed[i].Fingerprint] = s.Cause
+			line.name = f.Fingerprint
+		}
+		if all[i] = (placed{f, []cause{line}}); s.Group != "" {
+			all[i].causes = append(all[i].causes, cause{family: line.family, name: s.Target + "\x00" + s.Group, note: line.note})
 		}
 	}
-	slices.SortStableFunc(placed, func(a, b report.Finding) int {
+	slices.SortStableFunc(all, func(a, b placed) int {
 		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
 	})
-
-	type cause struct {
-		family string
-		place  report.Place
-		note   bool
-		apart  string
-	}
-	var order []cause
-	groups := map[cause][]report.Finding{}
-	for _, f := range placed {
-		c := cause{f.Family(), f.Place, f.Severity == report.Note, apart[f.Fingerprint]}
-		if groups[c] == nil {
-			order = append(order, c)
+	var groups [][]report.Finding
+	groupOf := map[cause]int{}
+	for _, p := range all {
+		group := len(groups)
+		for _, c := range p.causes {
+			if earlier, ok := groupOf[c]; ok {
+				group = min(group, earlier)
+			}
 		}
-		groups[c] = append(groups[c], f)
+		if group == len(groups) {
+			groups = append(groups, nil)
+		}
+		groups[group] = append(groups[group], p.Finding)
+		for _, c := range p.causes {
+			groupOf[c] = group
+		}
 	}
+
 	findings, used := []report.Finding{}, map[string]int{}
-	for _, c := range order {
-		f := merge(groups[c])
+	for _, group := range groups {
+		f := merge(group)
 		if used[f.Fingerprint]++; used[f.Fingerprint] > 1 {
 			f.Fingerprint += fmt.Sprintf("-%d", used[f.Fingerprint])
 		}
@@ -64,15 +77,15 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 	return findings
 }
 
-// merge tells the first finding in full, and the others as further consequences of the same line.
+// merge tells the first finding in full, and the others as further consequences of its cause.
 func merge(group []report.Finding) report.Finding {
 	f, more := group[0], 0
 	told := []string{f.Fingerprint, f.Title + f.Detail}
 	f.Related = []report.Related{}
 	for _, other := range group {
 		f.Targets = append(f.Targets, other.Targets...)
-		for _, related := range other.Related {
-			if len(f.Related) < maxRelated && !slices.ContainsFunc(f.Related, func(r report.Related) bool { return r.Place == related.Place }) {
+		for _, related := range append([]report.Related{{Place: other.Place, Message: other.Title + "."}}, other.Related...) {
+			if len(f.Related) < maxRelated && related.Place != f.Place && !slices.ContainsFunc(f.Related, func(r report.Related) bool { return r.Place == related.Place }) {
 				f.Related = append(f.Related, related)
 			}
 		}
@@ -89,7 +102,7 @@ func merge(group []report.Finding) report.Finding {
 		}
 	}
 	if more > 0 {
-		f.Detail += fmt.Sprintf("\nThe same line causes %d more.", more)
+		f.Detail += fmt.Sprintf("\nAnd %d more with the same cause.", more)
 	}
 	slices.Sort(f.Targets)
 	f.Targets = slices.Compact(f.Targets)

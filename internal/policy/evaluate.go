@@ -28,7 +28,9 @@ type Verdict struct {
 	// Replace, when set, is a certain fix: on the line of At, its first text becomes its second.
 	Replace [2]string
 	// Key tells apart the verdicts of one rule at one site. A verdict whose key changes is a new one.
-	Key     string
+	Key string
+	// Group, when set, makes one finding of the verdicts of one family and target that share it, on any lines.
+	Group   string
 	At      Place
 	Related []Evidence
 	// Cause is set by a team's policies. Verdicts on one line are told as one finding only when it is the same.
@@ -55,6 +57,7 @@ type answer struct {
 	Snippet  string          `json:"snippet"`
 	Replace  [2]string       `json:"replace"`
 	Key      json.RawMessage `json:"key"`
+	Group    string          `json:"group"`
 	Related  []struct {
 		pointer
 		Message string `json:"message"`
@@ -122,7 +125,7 @@ func (c *converter) verdict(rule Rule, finding any) (Verdict, error) {
 	}
 	v := Verdict{
 		Rule: rule.ID, Severity: cmp.Or(a.Severity, rule.Severity), Title: cmp.Or(a.Title, rule.Title), Detail: a.Detail,
-		Fix: cmp.Or(a.Fix, rule.Fix), Snippet: a.Snippet, Replace: a.Replace, Key: string(a.Key),
+		Fix: cmp.Or(a.Fix, rule.Fix), Snippet: a.Snippet, Replace: a.Replace, Key: string(a.Key), Group: a.Group,
 	}
 	var ok bool
 	if v.At, ok = c.place(a.pointer); !ok {

@@ -42,7 +42,7 @@ var patterns = []pattern{
 	{model.LeakNamed, "--user", []string{"curl"}, lazy(`curl\b[^\n]*? (?:-u|--user)[ =]["']?[^\s:"']+:([^\s"']+)`)},
 	{model.LeakNamed, "-p", []string{"mysql", "mariadb"}, lazy(`\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?-p` + quotedOrBare)},
 	{model.LeakNamed, "-a", []string{"redis-cli", "valkey-cli"}, lazy(`\b(?:redis|valkey)-cli (?:[^\n|;&]* )?-a ` + quotedOrBare)},
-	{model.LeakNamed, "", nameHints, lazy(`(?i)(?:^|\s)(--?[a-z][\w.-]*(?:pass|pw|token|secret|key|credential|masterauth)[\w.-]*)[ \t]+` + quotedOrBare)},
+	{model.LeakNamed, "", nameHints, lazy(`(?i)(?:^|\s)(--?[\w.-]*(?:pass|pw|token|secret|key|credential|masterauth)[\w.-]*)[ \t]+` + quotedOrBare)},
 	{model.LeakNamed, "", nameHints, lazy(`(?i)([\w.-]*(?:pass|pw|token|secret|key|credential)[\w.-]*)["']?(?:[ \t]*=[ \t]*|:[ \t]+|":)` + quotedOrBare)},
 }
 

@@ -44,7 +44,7 @@ func TestPlantedSecretsAreFoundInEverySpelling(t *testing.T) {
 		{"--registry.token=%s"}, {"--apiKey=%s"}, {"-password", "%s"}, {"--client-secret", "%s"}, {"-Dspring.datasource.password=%s"},
 		{"redis-server", "--requirepass", "%s"}, {"--dsn=postgres://app:%s@db/app"}, {"redis://:%s@cache:6379"}, {"app:%s@tcp(db:3306)/app"},
 		{"https://example.com/hook?id=4&token=%s"}, {"curl", "-H", "Authorization: Bearer %s"}, {"curl", "-u", "admin:%s"},
-		{"sh", "-c", "migrate --db-password '%s' && exec web"}, {"sh", "-c", "export API_TOKEN=%s\nexec web"}, {"sh", "-c", "mysql -u root -p%s app"},
+		{"sh", "-c", "login --token %s"}, {"sh", "-c", "migrate --db-password '%s' && exec web"}, {"sh", "-c", "export API_TOKEN=%s\nexec web"}, {"sh", "-c", "mysql -u root -p%s app"},
 		{"redis-cli", "-a", "%s"}, {`{"access_key": "%s"}`}, {"--header=X-Api-Key: %s"}, {"--anything=ghp_%s0123456789abcdefghij"},
 	}
 	random := rand.New(rand.NewPCG(3, 4))

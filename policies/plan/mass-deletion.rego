@@ -20,7 +20,7 @@ deletions := [change |
 total := sum([count(change.instances) | some change in deletions])
 
 findings contains finding if {
-	total >= text.choose(2 * total > input.plan.existing, 5, 10)
+	total >= text.choose((2 * total) > input.plan.existing, 5, 10)
 	largest := max({count(change.instances) | some change in deletions})
 
 	finding := {

@@ -14,6 +14,7 @@ import data.planreview.lib.text
 findings contains {
 	"at": link.at,
 	"key": [link.kind, link.key],
+	"group": concat("/", [link.kind, link.name, link.key]),
 	"severity": text.choose(link.local, "error", "warning"),
 	"title": sprintf("%s needs the %s %s, which %s lacks", [
 		text.subject(link.from),

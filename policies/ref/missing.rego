@@ -14,6 +14,7 @@ import data.planreview.lib.text
 findings contains {
 	"at": ref.at,
 	"key": [ref.kind, ref.name],
+	"group": concat("/", [ref.kind, ref.name]),
 	"severity": severity(ref),
 	"title": sprintf("%s %s %s, which %s", [text.subject(ref.from), ref.via, text.subject(ref), state(ref.clue)]),
 	"detail": detail(ref),

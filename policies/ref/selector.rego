@@ -14,9 +14,11 @@ import data.planreview.lib.text
 findings contains {
 	"at": selection.at,
 	"key": selection.selector,
+	"group": concat("/", [object.get(selection, ["clue", "before", field], selection.at) | some field in ["kind", "name"]]),
 	"severity": text.choose([selection.clue.certain, selection.from.kind] == [true, "Service"], "error", "warning"),
 	"title": sprintf("%s selects no %s", [text.subject(selection.from), selection.of]),
 	"detail": sprintf("It asks for %s ✗ %s.", [text.code(selection.selector), other_side(selection)]),
+	"fix": text.choose(selection.clue.object == null, "Remove it too, or keep what it selects.", ""),
 	"related": [{"at": selection.labels.at, "message": "These are the labels."}],
 } if {
 	some selection in input.links.selectors

@@ -21,7 +21,7 @@ type explanation struct {
 }
 
 // resourceID matches Kind.version.group/name.namespace.
-const resourceID = `"?([A-Za-z0-9]+)\.[\w.\[\]-]*/([\w.:-]+?)\.[\w\[\]-]+(?:["\s;:]|$)`
+const resourceID = `"?([A-Za-z0-9]+)\.[\w.\[\]-]*/([\w.:-]+?)\.[\w\[\]-]+(?:["'\s;:]|$)`
 
 var explanations = []explanation{
 	{
@@ -70,14 +70,15 @@ var explanations = []explanation{
 		},
 	},
 	{`unknown field "([\w.-]+)"`, "`%s` is not a field of a kustomization.", "Check its spelling and indentation.", fieldNamed},
-	{`cannot unmarshal \w+ into Go struct field Kustomization\.(?:\w+\.)*(\w+) of type ([\w.\[\]]+)`, "The field `%s` must be of type `%s`.", "Quote a number that is meant as text, and check the indentation.", fieldNamed},
+	{`cannot unmarshal \w+ into Go struct field (?:\w+\.)*(\w+) of type ([\w.\[\]]+)`, "The field `%s` must be of type `%s`.", "Quote a number that is meant as text, and check the indentation.", fieldNamed},
 	{`(?:mapping key|key) "([\w./-]+)" already (?:defined|set)`, "The key `%s` is written twice in one map.", "Remove one of them.", duplicateKey},
 	{`resource with name ([\w.-]+) does not match a config with the following GVK`, "`replicas` names `%s`, which is no workload of the overlay.", "Correct the name, or remove the entry.", func(o *overlay, _ []string) yamldoc.Cursor { return fieldNamed(o, []string{"replicas"}) }},
 	{`nothing selected by ([\w.\[\]/-]+)`, "The source of a replacement, `%s`, is not in the overlay.", "Correct the replacement's source.", replacements},
 	{"(?:unable to find field|fieldPath) [\"`]([\\w.\\[\\]=/*-]+)[\"`]", "A replacement uses the field `%s`, which is missing.", "Correct the path, or set `options.create: true`.", replacements},
 	{`expected kind (!?=) 'Component' for path '([^']+)'`, "A folder is listed under the wrong field (kind %s Component): `%s`.", "List components under `components` and everything else under `resources`.", nil},
 	{`missing (metadata\.name|kind|apiVersion|Resource metadata)`, "A listed file holds a document without `%s`.", "Complete the document, or take the file out of `resources`.", incomplete},
-	{`(kustomization.yaml is empty)`, "%s.", "List at least one resource.", nil},
+	{`invalid (literal) source`, "A generator has a %s without `=`.", "Write it as `KEY=value`.", func(o *overlay, _ []string) yamldoc.Cursor { return fieldNamed(o, []string{"literals"}) }},
+	{`(kustomization.yaml) is empty`, "A %s that it includes is empty.", "List at least one resource there, or write `resources: []`.", emptyFile},
 }
 
 func (o *overlay) explain(failure string) model.Fault {
@@ -215,6 +216,15 @@ func generatorNamed(o *overlay, names []string) yamldoc.Cursor {
 			if entry.Get("name").Text() == names[1] {
 				return entry
 			}
+		}
+	}
+	return yamldoc.Cursor{}
+}
+
+func emptyFile(o *overlay, _ []string) yamldoc.Cursor {
+	for _, f := range o.files {
+		if !slices.ContainsFunc(f.top.Keys(), func(key string) bool { return key != "apiVersion" && key != "kind" && f.value[key] != nil }) {
+			return f.top
 		}
 	}
 	return yamldoc.Cursor{}

@@ -1,0 +1,2 @@
+plan:
+	TF_VAR_extra_domains=$(EXTRA_DOMAINS) terraform plan

@@ -1,0 +1,6 @@
+namespace: shop-dev
+resources:
+  - ../../base
+images:
+  - name: registry.example.com/shop/web
+    newTag: 1.4.2
