@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/open-policy-agent/opa/v1/rego"
-
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/report"
 )
@@ -75,27 +73,19 @@ type pointer struct {
 func (e *Engine) Evaluate(ctx context.Context, input *model.Input) ([]Verdict, error) {
 	c := &converter{places: map[string]Place{}}
 	value := c.term(reflect.ValueOf(input)).Value
-	results, err := e.query.Eval(ctx, rego.EvalParsedInput(value))
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), withoutValues(err, "planreview"))
-	}
-	verdicts, err := e.team.evaluate(ctx, c, value)
+	verdicts, err := e.builtin.evaluate(ctx, c, value)
 	if err != nil {
 		return nil, err
 	}
-	for _, result := range results {
-		rule, _ := e.Rule(fmt.Sprintf("%v/%v", result.Bindings["family"], result.Bindings["name"]))
-		verdict, err := c.verdict(rule, result.Bindings["finding"])
-		if err != nil {
-			return nil, err
-		}
-		verdicts = append(verdicts, verdict)
+	own, err := e.team.evaluate(ctx, c, value)
+	if err != nil {
+		return nil, err
 	}
 	checked, err := e.team.check(ctx, manifestsOnly, manifests(input))
 	if err != nil {
 		return nil, err
 	}
-	verdicts = append(verdicts, checked...)
+	verdicts = slices.Concat(verdicts, own, checked)
 	slices.SortStableFunc(verdicts, func(a, b Verdict) int {
 		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Title, b.Title), cmp.Compare(a.Detail, b.Detail))
 	})

@@ -37,11 +37,11 @@ func TestRego(t *testing.T) {
 		}
 	}
 
-	engine, err := Builtin()
+	rules, err := BuiltinRules()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, rule := range engine.Rules {
+	for _, rule := range rules {
 		if !slices.Contains(names, rule.ID+".rego") || !slices.Contains(tested, rule.ID) {
 			t.Errorf("%[1]s must be policies/%[1]s.rego, with tests in policies/%[1]s_test.rego", rule.ID)
 		}

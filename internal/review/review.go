@@ -46,8 +46,6 @@ type run struct {
 }
 
 func newRun(change *tree.Change, options Options) *run {
-	// The rules compile while the targets are found and built. judge collects the result.
-	go func() { _, _ = policy.Builtin() }()
 	r := &run{Options: options, change: change, secrets: secret.NewMasker(), workers: worker.NewPool(worker.Deadline)}
 	cache := &load.Cache{}
 	r.base = newSide(load.Env{Tree: change.Base, Secrets: r.secrets, Workers: r.workers, Cache: cache}, tree.Memory(nil), options.Remotes)
@@ -77,6 +75,7 @@ func Change(ctx context.Context, change *tree.Change, options Options) (*report.
 }
 
 func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Report, error) {
+	r.warm(reached)
 	plans, err := r.loadPlans(ctx)
 	if err != nil {
 		return nil, err
@@ -101,11 +100,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	if err != nil {
 		return nil, err
 	}
-	engine, err := policy.Builtin()
-	if err != nil {
-		return nil, err
-	}
-	engine = engine.With(r.setup.Team)
+	engine := policy.NewEngine(r.setup.Team)
 	if err := r.judge(ctx, engine, slices.Concat(pairs, inherited)); err != nil {
 		return nil, err
 	}
@@ -124,8 +119,8 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	}
 
 	out := report.New()
-	out.Rules, out.Catalog = len(engine.Rules), engine.Rules
 	r.conclude(ctx, out, pairs, plans, added, fixed)
+	r.describeRules(out, engine)
 	out.Images = compare.Images(pairs, append(r.head.targets(), siblings...), r.secrets.Scrub)
 	out.Charts = compare.Charts(pairs, r.secrets.Scrub)
 	out.Objects = compare.Objects(pairs, r.secrets.Scrub)
