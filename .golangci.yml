@@ -160,7 +160,7 @@ linters:
             - github.com/planreview/planreview/internal/render
           deny: *internal
         github:
-          files: ["**/internal/github/**", "!$test"]
+          files: ["**/internal/github/**", "!**/githubtest/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/planreview/planreview/internal/report

@@ -41,7 +41,7 @@ const (
 	Neutral   Conclusion = "neutral"
 	Failure   Conclusion = "failure"
 	TimedOut  Conclusion = "timed_out"
-	Cancelled Conclusion = "cancelled" //nolint:misspell // GitHub spells it so.
+	Cancelled Conclusion = "cancelled"
 )
 
 // StartCheck shows that a review is under way. The caller must end the check, whatever happens.

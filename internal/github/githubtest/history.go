@@ -40,3 +40,8 @@ func (s *Server) Commit(parent, file, text string) string {
 	}
 	return id
 }
+
+// Plan replaces a database, which is an error.
+const Plan = `{"format_version": "1.2", "planned_values": {}, "resource_changes": [{"address": "aws_db_instance.orders", "mode": "managed",
+"type": "aws_db_instance", "name": "orders", "change": {"actions": ["delete", "create"], "replace_paths": [["storage_encrypted"]],
+"before": {"storage_encrypted": false}, "after": {"storage_encrypted": true}}}]}`
