@@ -25,7 +25,8 @@ type claim struct {
 }
 
 // claim takes a subject, or returns errBusy. The context that it returns ends if the claim is in doubt.
-func (n *node) claim(ctx context.Context, subject string) (context.Context, *claim, error) {
+// A claim that is older than any job can be is void, whatever became of its node.
+func (n *node) claim(ctx context.Context, subject string, void time.Duration) (context.Context, *claim, error) {
 	n.mu.Lock()
 	if n.held[subject] != nil {
 		n.mu.Unlock()
@@ -39,8 +40,10 @@ func (n *node) claim(ctx context.Context, subject string) (context.Context, *cla
 	c := &claim{subject: subject, node: n}
 	err := n.store.row(ctx, `
 		INSERT INTO planreview_subject (id, node, claimed_at) VALUES ($1, $2, {now})
-		ON CONFLICT (id) DO UPDATE SET node = $2, claimed_at = {now} WHERE planreview_subject.node IN ('', $2)
-		RETURNING reviewed, delivery, check_head, check_key`, subject, n.id).Scan(&c.reviewed, &c.delivery, &c.checkHead, &c.checkKey)
+		ON CONFLICT (id) DO UPDATE SET node = $2, claimed_at = {now}
+		WHERE planreview_subject.node IN ('', $2) OR planreview_subject.claimed_at < {now} - $3
+		RETURNING reviewed, delivery, check_head, check_key`,
+		subject, n.id, int64(void.Seconds())).Scan(&c.reviewed, &c.delivery, &c.checkHead, &c.checkKey)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errBusy
 	}

@@ -72,12 +72,14 @@ func (retryPolicy) NextRetry(job *rivertype.JobRow) time.Time {
 	return time.Now().Add(min(time.Second<<min(len(job.Errors), 10), maxBackoff))
 }
 
+func (s *server) jobTimeout() time.Duration { return s.deadline + publishDeadline }
+
 func (s *server) queueConfig(log *slog.Logger) *river.Config {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(supervised(s, s.review)))
 	river.AddWorker(workers, river.WorkFunc(supervised(s, s.lookUp)))
 	river.AddWorker(workers, river.WorkFunc(supervised(s, s.catchUp)))
-	timeout := s.deadline + publishDeadline
+	timeout, started := s.jobTimeout(), time.Now()
 	return &river.Config{
 		ID: s.node.id, Logger: log, Workers: workers, RetryPolicy: retryPolicy{}, MaxAttempts: maxAttempts,
 		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: s.workers}, upkeep: {MaxWorkers: 1}},
@@ -86,7 +88,11 @@ func (s *server) queueConfig(log *slog.Logger) *river.Config {
 		CompletedJobRetentionPeriod: redeliveryWindow,
 		// A replica that keeps running can miss deliveries too, when the network or the database is down.
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(5*time.Minute), func() (river.JobArgs, *river.InsertOpts) {
-			return catchUpJob{Within: 6 * time.Hour}, &river.InsertOpts{Queue: upkeep, MaxAttempts: 1}
+			job := catchUpJob{Within: 6 * time.Hour}
+			if time.Since(started) < 12*time.Minute {
+				job.Within = redeliveryWindow // What was asked for at the start may have come before the load balancer knew of this replica.
+			}
+			return job, &river.InsertOpts{Queue: upkeep, MaxAttempts: 1}
 		}, nil)},
 	}
 }

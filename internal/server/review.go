@@ -55,7 +55,7 @@ func (s *server) review(ctx context.Context, job *river.Job[reviewJob], log *slo
 	if args.Number != 0 {
 		subject = fmt.Sprintf("%d#%d", args.Repository.ID, args.Number)
 	}
-	ctx, claim, err := s.node.claim(ctx, subject)
+	ctx, claim, err := s.node.claim(ctx, subject, 2*s.jobTimeout())
 	if err != nil {
 		return err
 	}
@@ -126,6 +126,12 @@ func (t *task) reconcile(ctx context.Context, pull github.Pull) (err error) {
 }
 
 func (t *task) reviewAndPublish(ctx context.Context, to github.Publication) (superseded bool, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			// The value could quote a secret.
+			err = t.fail(ctx, to, &stoppedError{github.Failure, fmt.Sprintf("An internal error (%T) stopped the review. Please report it", cause)})
+		}
+	}()
 	began := time.Now()
 	to.Report, err = t.run(ctx, to.Pull)
 	if err != nil {

@@ -32,9 +32,7 @@ func (t *task) run(ctx context.Context, pull github.Pull) (r *report.Report, err
 	ctx, cancel := context.WithTimeoutCause(ctx, t.deadline, late)
 	defer cancel()
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = &stoppedError{github.Failure, fmt.Sprintf("An internal error (%T) stopped the review. Please report it", cause)}
-		} else if err != nil && ctx.Err() != nil {
+		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
 	}()
