@@ -29,6 +29,9 @@ inputs:
   token:
     description: The token that fetches and publishes.
     default: ${{ github.token }}
+  matrix:
+    description: The job's matrix as JSON, from which the default scope is made. There is no need to set it.
+    default: ${{ toJSON(matrix) }}
 
 outputs:
   errors:
@@ -83,7 +86,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-        PLANREVIEW_MATRIX: ${{ toJSON(matrix) }}
+        PLANREVIEW_MATRIX: ${{ inputs.matrix }}
         PROGRAM: ${{ steps.install.outputs.program }}
         INPUT_PLANS: ${{ inputs.plans }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}

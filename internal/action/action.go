@@ -174,16 +174,22 @@ func (j *job) publish(ctx context.Context, r *report.Report) (err error) {
 	j.to.Report, j.to.Check.Head = r, cmp.Or(j.to.Check.Head, r.Head)
 	outcome := j.client.Publish(ctx, j.to)
 	checked := slices.Contains(j.Parts, github.PartCheck)
+	var refused []string
 	for _, problem := range outcome.Problems {
 		checked = checked && problem.Part != github.PartCheck
 		switch {
 		case github.Status(problem) == http.StatusForbidden:
-			j.log.annotate("warning", problem.Error()+". "+permissionAdvice(problem.Part))
+			j.log.line(problem.Error())
+			refused = append(refused, string(problem.Part))
 		case problem.Part == github.PartComment:
 			err = fmt.Errorf("%w. The report is in the step summary. Check the token, and run the job again", problem)
 		default:
 			j.log.annotate("warning", problem.Error()+". The report is in the step summary.")
 		}
+	}
+	if len(refused) > 0 {
+		j.log.annotate("warning", "The token may not publish these: "+strings.Join(refused, ", ")+". The report is in the step summary. "+
+			"The check takes `checks: write` and the rest `pull-requests: write`, which the read-only token of a fork or of Dependabot never has.")
 	}
 	annotated = annotated || checked
 	if outcome.Superseded {
@@ -193,12 +199,4 @@ func (j *job) publish(ctx context.Context, r *report.Report) (err error) {
 		err = errors.Join(err, appendTo("GITHUB_OUTPUT", "comment-url="+render.Inert(outcome.CommentURL)+"\n"))
 	}
 	return err
-}
-
-func permissionAdvice(part github.Part) string {
-	permission := "pull-requests"
-	if part == github.PartCheck {
-		permission = "checks"
-	}
-	return "It takes `" + permission + ": write`, which a fork's or Dependabot's read-only token never has. The report is in the step summary and the annotations."
 }

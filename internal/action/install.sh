@@ -6,6 +6,7 @@ set -euo pipefail
 source=$GITHUB_ACTION_PATH
 cache=${RUNNER_TOOL_CACHE:-$RUNNER_TEMP}/planreview
 ref=${ACTION_REF:-}
+repository=${PLANREVIEW_REPOSITORY_URL:-$GITHUB_SERVER_URL/${ACTION_REPOSITORY:-}}
 os=$(echo "$RUNNER_OS" | tr '[:upper:]' '[:lower:]' | sed s/macos/darwin/)
 arch=$(echo "$RUNNER_ARCH" | tr '[:upper:]' '[:lower:]' | sed 's/x64/amd64/; s/x86/386/')
 name=planreview extension=tar.gz
@@ -32,10 +33,20 @@ if program=$(command -v planreview); then found "$program"; fi
 work=$(mktemp -d "$RUNNER_TEMP/planreview-install.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 
-if [[ $ref =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ && -n ${ACTION_REPOSITORY:-} ]]; then
+# A major tag or a pinned commit stands for the release whose full tag is on the same commit.
+if [[ -n ${ACTION_REPOSITORY:-} && $ref =~ ^(v[0-9]+(\.[0-9]+)?|[0-9a-f]{40})$ ]]; then
+  ref=$(GIT_TERMINAL_PROMPT=0 git -C "$work" ls-remote --tags "$repository.git" 2>/dev/null | awk -v ref="$ref" '
+    { sub("^refs/tags/", "", $2); sub("\\^[{][}]$", "", $2); commit[$2] = $1 }
+    END {
+      wanted = ref in commit ? commit[ref] : ref
+      for (tag in commit) if (commit[tag] == wanted && tag ~ /^v[0-9]+\.[0-9]+\.[0-9]+$/) { print tag; exit }
+    }') || ref=
+fi
+
+if [[ -n ${ACTION_REPOSITORY:-} && $ref =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]]; then
   program=$cache/$ACTION_REPOSITORY/$ref/$arch/$name
   if [ -x "$program" ]; then found "$program"; fi
-  release=${PLANREVIEW_DOWNLOAD_URL:-$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download}/$ref
+  release=$repository/releases/download/$ref
   archive=planreview_${ref}_${os}_$arch.$extension
   download() { curl --fail --silent --show-error --location --retry 3 --max-time 300 --output "$work/$1" "$release/$1"; }
   if download checksums.txt && download "$archive"; then
@@ -50,13 +61,13 @@ if [[ $ref =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ && -n ${ACTION_REPOSIT
   echo "::notice title=planreview::The release $ref cannot be downloaded for $os/$arch, so it is built from source."
 fi
 
-digest=$(cd "$source" && find cmd internal policies go.mod go.sum -type f | LC_ALL=C sort | git hash-object --no-filters --stdin-paths | sha256)
+digest=$(cd "$source" && find cmd internal policies go.mod go.sum -type f -print0 | LC_ALL=C sort -z | xargs -0 cat | sha256)
 program=$cache/source/$digest/$arch/$name
 if [ -x "$program" ]; then found "$program"; fi
 if ! command -v go >/dev/null; then
-  echo "::error title=planreview::Building this ref needs Go. Use a release's full tag, or run actions/setup-go first."
+  echo "::error title=planreview::Building this ref needs Go. Use a release's tag, or run actions/setup-go first."
   exit 2
 fi
 # The job's own Go settings are meant for its code, not for this.
-(cd "$source" && CGO_ENABLED=0 GOTOOLCHAIN=auto GOFLAGS='' GOWORK=off GOOS='' GOARCH='' go build -buildvcs=false -o "$work/$name" ./cmd/planreview)
+(cd -P "$source" && CGO_ENABLED=0 GOTOOLCHAIN=auto GOFLAGS='' GOWORK=off GOOS='' GOARCH='' go build -buildvcs=false -o "$work/$name" ./cmd/planreview)
 keep "$work/$name" "$program"

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -96,13 +97,18 @@ func (w *workflow) pushManifest(text string) string {
 	return head
 }
 
-func (w *workflow) run(status int, args ...string) outcome {
+func (w *workflow) command(args ...string) *exec.Cmd {
 	w.t.Helper()
 	cmd := program(w.t, w.checkout.Dir, append([]string{"action"}, args...)...)
 	for name, value := range w.env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	got := finish(w.t, cmd)
+	return cmd
+}
+
+func (w *workflow) run(status int, args ...string) outcome {
+	w.t.Helper()
+	got := finish(w.t, w.command(args...))
 	if got.status != status {
 		w.t.Fatalf("exit status %d, want %d\n%s%s", got.status, status, got.stdout, got.stderr)
 	}
@@ -209,7 +215,7 @@ func TestActionFallsBackWithAReadOnlyToken(t *testing.T) {
 	w := newWorkflow(t)
 	w.env["GITHUB_TOKEN"] = w.Token(fake.Reader())
 	w.pushManifest(fake.Leaking)
-	mustMention(t, w.run(exitFindings).stdout, "\n::error file=k8s/api.yaml,line=8,title=secret/in-args::", "::warning title=planreview::cannot publish the comment")
+	mustMention(t, w.run(exitFindings).stdout, "\n::error file=k8s/api.yaml,line=8,title=secret/in-args::", "::warning title=planreview::The token may not publish these: comment, inline, check.")
 	mustMention(t, w.read(w.env["GITHUB_STEP_SUMMARY"]), "1 error")
 }
 
@@ -327,5 +333,36 @@ func TestActionLetsNoFileNameCommandTheRunner(t *testing.T) {
 	_, live, found := strings.Cut(rest, "\n::"+resume+"::\n")
 	if !found || strings.Contains(live, "##[") || !strings.Contains(live, "a%2Cb.yaml,line=8") {
 		t.Errorf("the log is:\n%s", stdout)
+	}
+}
+
+func TestActionReviewsPlans(t *testing.T) {
+	w := newWorkflow(t)
+	w.push(w.Commit(w.base, "infra/main.tf", "resource \"aws_db_instance\" \"orders\" {\n  storage_encrypted = true\n}\n"))
+	w.run(exitFindings, "--plan", w.write("plan.json", []byte(fake.Plan)), "--publish", "comment,labels")
+	mustMention(t, w.comment(), "plan/data-loss", "infra/main.tf")
+	mustMention(t, onlyOne(t, w.Labels(7)), "destroys")
+
+	w.run(exitTrouble, "--plan", w.write("plan.json", []byte("{")))
+	mustMention(t, w.comment(), "Not reviewed", "cut off")
+}
+
+func TestActionEndsItsCheckWhenTheJobIsCancelled(t *testing.T) {
+	w := newWorkflow(t)
+	head := w.pushManifest(fake.Bumped)
+	cmd := w.command()
+	started := make(chan struct{})
+	w.Intercept(fake.On("GET /acme", fake.Once(func(http.ResponseWriter, *http.Request, http.Handler) {
+		<-started
+		_ = cmd.Process.Signal(os.Interrupt)
+		<-t.Context().Done()
+	})))
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	close(started)
+	_ = cmd.Wait()
+	if check := onlyOne(t, w.Checks(head)); check.Conclusion != "cancelled" || cmd.ProcessState.ExitCode() != exitTrouble {
+		t.Errorf("it exits %d with the check %+v", cmd.ProcessState.ExitCode(), check)
 	}
 }
