@@ -14,14 +14,31 @@ import (
 type World struct {
 	base  *World
 	sites map[*model.Target]*site
-	// offers holds what every target defines, by kind and name, whatever the namespace.
-	offers map[kindName][]*offer
+	catalog
 	// renamed holds the same by the name that was written, where an overlay changed it.
 	renamed map[kindName][]*offer
 	// makers holds, by name, the releases and custom resources that may create objects named after them.
-	makers   map[string][]*offer
-	pods     labelIndex
-	services labelIndex
+	makers map[string][]*offer
+}
+
+// catalog holds what is defined, whatever its namespace.
+type catalog struct {
+	named map[kindName][]*offer
+	// labelled holds pods and Services.
+	labelled map[kindLabel][]*offer
+}
+
+type kindLabel struct{ kind, key, value string }
+
+func newCatalog() catalog {
+	return catalog{named: map[kindName][]*offer{}, labelled: map[kindLabel][]*offer{}}
+}
+
+func (c catalog) insert(o *offer) {
+	c.named[kindName{o.kind, o.name}] = append(c.named[kindName{o.kind, o.name}], o)
+	for key, value := range o.labelSet {
+		c.labelled[kindLabel{o.kind, key, value}] = append(c.labelled[kindLabel{o.kind, key, value}], o)
+	}
 }
 
 type kindName struct{ kind, name string }
@@ -33,6 +50,7 @@ type site struct {
 	// before is the same target at the base, or nil.
 	before *site
 	offers []*offer
+	own    catalog
 	// holds has the ID and the authored identity of each object.
 	holds map[string]bool
 	needs []need
@@ -42,8 +60,7 @@ type site struct {
 // NewWorld indexes targets. base is nil for the base itself.
 func NewWorld(targets []*model.Target, base *World) *World {
 	w := &World{
-		base: base, sites: map[*model.Target]*site{}, offers: map[kindName][]*offer{}, renamed: map[kindName][]*offer{},
-		makers: map[string][]*offer{}, pods: labelIndex{}, services: labelIndex{},
+		base: base, sites: map[*model.Target]*site{}, catalog: newCatalog(), renamed: map[kindName][]*offer{}, makers: map[string][]*offer{},
 	}
 	for _, t := range targets {
 		w.add(t)
@@ -52,7 +69,7 @@ func NewWorld(targets []*model.Target, base *World) *World {
 }
 
 func (w *World) add(t *model.Target) *site {
-	s := &site{Target: t, world: w, holds: map[string]bool{}}
+	s := &site{Target: t, world: w, own: newCatalog(), holds: map[string]bool{}}
 	s.links = sync.OnceValue(s.link)
 	w.sites[t] = s
 	for _, o := range t.Objects {
@@ -73,19 +90,17 @@ func (w *World) add(t *model.Target) *site {
 	}
 	for _, o := range s.offers {
 		o.site = s
-		switch {
-		case o.kind == podKind:
-			w.pods.add(o)
-		case o.kind == makerKind:
+		if o.kind == makerKind {
 			w.makers[o.name] = append(w.makers[o.name], o)
-		default:
-			w.offers[kindName{o.kind, o.name}] = append(w.offers[kindName{o.kind, o.name}], o)
-			if written := path.Base(o.object.Identity()); written != o.name && o.name == o.object.Name {
-				w.renamed[kindName{o.kind, written}] = append(w.renamed[kindName{o.kind, written}], o)
-			}
-			if o.isService() {
-				w.services.add(o)
-			}
+			continue
+		}
+		if o.kind == podKind || o.isService() {
+			o.labelSet = o.labels.Strings()
+		}
+		s.own.insert(o)
+		w.insert(o)
+		if written := path.Base(o.object.Identity()); written != o.name && o.name == o.object.Name {
+			w.renamed[kindName{o.kind, written}] = append(w.renamed[kindName{o.kind, written}], o)
 		}
 	}
 	return s
@@ -108,7 +123,7 @@ func (w *World) Links(t *model.Target) model.Links {
 
 // StillDefined reports whether an object that left one target lives on in another.
 func (w *World) StillDefined(o *model.Object) bool {
-	return slices.ContainsFunc(w.offers[kindName{o.Kind, o.Name}], func(other *offer) bool {
+	return slices.ContainsFunc(w.named[kindName{o.Kind, o.Name}], func(other *offer) bool {
 		// A sibling overlay has the same authored object, and deploys it somewhere else.
 		return sameNamespace(other.namespace, o.Namespace) && !other.site.Orphan && (o.Kind == "Namespace" || homeOf(other.object) != homeOf(o))
 	})
@@ -167,23 +182,23 @@ func sameNamespace(a, b string) bool { return a == b || !known(a) || !known(b) }
 
 func known(text string) bool { return text != "" && !model.IsUnknown(text) }
 
-// visible returns the offers that an object can see in a namespace: those of its own target if there are any,
+// search returns the offers that an object can see in a namespace: those of its own target if there are any,
 // and otherwise those of the targets that are deployed beside it.
-func (s *site) visible(offers []*offer, from *model.Object, namespace string) []*offer {
-	var own, others []*offer
-	for _, o := range offers {
-		switch {
-		case !sameNamespace(o.namespace, namespace):
-		case o.site == s:
-			own = append(own, o)
-		case !o.site.Orphan && !s.isSibling(o.site, from):
-			others = append(others, o)
-		}
-	}
-	if len(own) > 0 {
+func (s *site) search(from *model.Object, namespace string, among func(catalog) []*offer) []*offer {
+	if own := s.visible(among(s.own), from, namespace); len(own) > 0 {
 		return own
 	}
-	return others
+	return s.visible(among(s.world.catalog), from, namespace)
+}
+
+func (s *site) visible(offers []*offer, from *model.Object, namespace string) []*offer {
+	var seen []*offer
+	for _, o := range offers {
+		if sameNamespace(o.namespace, namespace) && (o.site == s || !o.site.Orphan && !s.isSibling(o.site, from)) {
+			seen = append(seen, o)
+		}
+	}
+	return seen
 }
 
 // isSibling reports whether another target deploys the same object, and so is another environment of this one.

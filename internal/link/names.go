@@ -10,11 +10,12 @@ import (
 
 // find returns what a need refers to on this side of the change.
 func (s *site) find(n need) []*offer {
-	offers := s.world.offers[kindName{n.kind, n.name}]
-	if plain := model.WithoutHash(n.name); len(offers) == 0 && plain != n.name {
-		offers = s.world.offers[kindName{n.kind, plain}]
-	}
-	found := s.visible(offers, n.from, n.namespace)
+	found := s.search(n.from, n.namespace, func(c catalog) []*offer {
+		if offers := c.named[kindName{n.kind, n.name}]; len(offers) > 0 {
+			return offers
+		}
+		return c.named[kindName{n.kind, model.WithoutHash(n.name)}]
+	})
 	if n.loose && n.namespace != n.from.Namespace && n.namespace != "" {
 		// Otherwise example.com would be the Service example, in a namespace that is not known.
 		found = slices.DeleteFunc(found, func(o *offer) bool { return o.namespace != n.namespace })
@@ -119,7 +120,7 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 		return model.StatusAbsent, &model.Clue{Kind: model.ClueTwin, Object: twin}
 	}
 	// What many namespaces need, such as a pull secret, is often copied to them by something that we cannot see.
-	for _, o := range l.visible(l.world.offers[kindName{n.kind, n.name}], n.from, "") {
+	for _, o := range l.visible(l.world.named[kindName{n.kind, n.name}], n.from, "") {
 		if (!n.shared || o.site == l.site) && !l.Fragment {
 			return model.StatusAbsent, &model.Clue{Kind: model.ClueElsewhere, Object: o.subject()}
 		}
@@ -170,7 +171,7 @@ func (l *linker) leftOut(n need) *model.Subject {
 			return new(o.Subject())
 		}
 	}
-	for _, o := range l.world.offers[kindName{n.kind, n.name}] {
+	for _, o := range l.world.named[kindName{n.kind, n.name}] {
 		if o.site.Orphan && o.site != l.site && sameNamespace(o.namespace, n.namespace) {
 			return o.subject()
 		}

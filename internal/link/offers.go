@@ -24,6 +24,7 @@ type offer struct {
 	closed bool
 	// labels are those that selectors see.
 	labels   model.Node
+	labelSet map[string]string
 	workload *model.Workload
 }
 

@@ -205,7 +205,7 @@ func (l *linker) followPolicies() {
 				continue
 			}
 			if sel, ok := readSelector(peers[0].Get("podSelector"), false); ok {
-				if to := l.visible(sel.among(l.world.pods), o, o.Namespace); l.sure(to, o.Namespace) {
+				if to := l.search(o, o.Namespace, sel.search(podKind)); l.sure(to, o.Namespace) {
 					l.followPolicyPorts(o, rule, rule.Each("ports", "*", "port"), to)
 				}
 			}

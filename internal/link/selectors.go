@@ -12,15 +12,6 @@ import (
 	"github.com/planreview/planreview/internal/model"
 )
 
-// labelIndex finds pods or Services by one of their labels.
-type labelIndex map[[2]string][]*offer
-
-func (x labelIndex) add(o *offer) {
-	for key, value := range o.labels.Strings() {
-		x[[2]string{key, value}] = append(x[[2]string{key, value}], o)
-	}
-}
-
 // selector is a label selector of either form.
 type selector struct {
 	at    model.Site
@@ -52,18 +43,20 @@ func readSelector(n model.Node, plain bool) (selector, bool) {
 
 func (s selector) String() string { return labels.Set(s.pairs).String() }
 
-// among returns the offers of an index that the selector matches, starting from its rarest label.
-func (s selector) among(x labelIndex) []*offer {
-	var rarest []*offer
-	for i, key := range slices.Sorted(maps.Keys(s.pairs)) {
-		if offers := x[[2]string{key, s.pairs[key]}]; i == 0 || len(offers) < len(rarest) {
-			rarest = offers
+// search returns a search for the pods or Services that the selector matches, which starts from its rarest label.
+func (s selector) search(kind string) func(catalog) []*offer {
+	return func(c catalog) []*offer {
+		var rarest []*offer
+		for i, key := range slices.Sorted(maps.Keys(s.pairs)) {
+			if offers := c.labelled[kindLabel{kind, key, s.pairs[key]}]; i == 0 || len(offers) < len(rarest) {
+				rarest = offers
+			}
 		}
+		pairs := labels.ValidatedSetSelector(s.pairs)
+		return slices.DeleteFunc(slices.Clone(rarest), func(o *offer) bool {
+			return !pairs.Matches(labels.Set(o.labelSet)) || s.expressions != nil && !s.expressions.Matches(labels.Set(o.labelSet))
+		})
 	}
-	return slices.DeleteFunc(slices.Clone(rarest), func(o *offer) bool {
-		set := labels.Set(o.labels.Strings())
-		return !labels.SelectorFromValidatedSet(s.pairs).Matches(set) || s.expressions != nil && !s.expressions.Matches(set)
-	})
 }
 
 // selecting is an object's selector, and where it looks.
@@ -103,11 +96,7 @@ func (s *site) selected(o *model.Object) ([]*offer, selecting, bool) {
 	if !ok {
 		return nil, sel, false
 	}
-	index := s.world.pods
-	if sel.of != podKind {
-		index = s.world.services
-	}
-	return s.visible(sel.among(index), o, sel.namespace), sel, true
+	return s.search(o, sel.namespace, sel.search(sel.of)), sel, true
 }
 
 // surelySelected is selected without the matches in other targets whose namespace is only a guess.
@@ -163,7 +152,7 @@ func (l *linker) explainSelections() {
 		}
 		if twin != nil {
 			selection.Clue.Object = twin.subject()
-			selection.Labels = model.NewValue(twin.labels.At, labels.Set(twin.labels.Strings()).String(), nil)
+			selection.Labels = model.NewValue(twin.labels.At, labels.Set(twin.labelSet).String(), nil)
 		}
 	}
 }
@@ -178,7 +167,7 @@ func (l *linker) mayBeSelected(sel selecting) bool {
 		}
 	}
 	return slices.ContainsFunc(l.offers, func(o *offer) bool {
-		return o.kind == sel.of && model.IsUnknown(labels.Set(o.labels.Strings()).String())
+		return o.kind == sel.of && model.IsUnknown(labels.Set(o.labelSet).String())
 	})
 }
 
