@@ -13,6 +13,7 @@ import (
 
 	"github.com/planreview/planreview/internal/review"
 	"github.com/planreview/planreview/internal/server"
+	"github.com/planreview/planreview/internal/worker"
 )
 
 // The exit statuses.
@@ -27,6 +28,7 @@ var errFindings = errors.New("findings at or above the threshold")
 
 // Main runs the program and returns its exit status.
 func Main() (status int) {
+	worker.RaiseMinimumHeap()
 	review.ServeIfWorker()
 	server.ReviewIfChild()
 	defer func() {

@@ -14,9 +14,32 @@ import (
 	"github.com/planreview/planreview/internal/tree"
 )
 
+const widgets = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  versions:
+    - schema:
+        openAPIV3Schema:
+          description: A widget,
+            on two lines.
+
+          # A comment.
+          properties: {size: {type: integer, maximum: 9}}
+      name: v1
+`
+
 // TestIntegrationBuildsMatchTheRealTools compares every built object with the output of kustomize and helm.
 func TestIntegrationBuildsMatchTheRealTools(t *testing.T) {
 	files := sharedTree(t, "shop").With(sharedTree(t, "chart"))
+	files["operator/kustomization.yaml"] = []byte("commonLabels: {team: shop}\nresources: [widgets.yaml]\n")
+	files["operator/widgets.yaml"] = []byte(widgets)
+	files["labelled/kustomization.yaml"] = []byte("resources: [../operator]\n")
+	files["patched/kustomization.yaml"] = []byte(`resources: [../operator]
+patches:
+  - target: {kind: CustomResourceDefinition}
+    patch: '- {op: remove, path: /spec/versions/0/schema/openAPIV3Schema/description}'
+`)
 	repo := testrepo.New(t)
 	for name, data := range files {
 		repo.Write(name, string(data))
@@ -27,6 +50,8 @@ func TestIntegrationBuildsMatchTheRealTools(t *testing.T) {
 	for ref, command := range map[model.TargetRef][]string{
 		{Path: "k8s/overlays/dev", Kind: model.Overlay}:                       {"kustomize", "build", "k8s/overlays/dev"},
 		{Path: "k8s/overlays/prod", Kind: model.Overlay}:                      {"kustomize", "build", "k8s/overlays/prod"},
+		{Path: "patched", Kind: model.Overlay}:                                {"kustomize", "build", "patched"},
+		{Path: "labelled", Kind: model.Overlay}:                               {"kustomize", "build", "labelled"},
 		{Path: "charts/wiki", Kind: model.Chart}:                              {"helm", "template", "wiki", "charts/wiki"},
 		{Path: "charts/wiki", Kind: model.Chart, Variant: "values-prod.yaml"}: {"helm", "template", "wiki", "charts/wiki", "-f", "charts/wiki/values-prod.yaml"},
 	} {

@@ -138,7 +138,7 @@ func start() (*process, error) {
 	}
 	// The process outlives the job that starts it; Run and Close stop it. Its stderr can quote secrets and goes nowhere.
 	cmd := exec.CommandContext(context.Background(), self)
-	cmd.Env = []string{workerVariable + "=1", "PATH=", "GOMAXPROCS=2", "GOGC=400"}
+	cmd.Env = []string{workerVariable + "=1", "PATH=", "GOMAXPROCS=2"}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

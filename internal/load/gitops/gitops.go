@@ -123,7 +123,7 @@ var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)(?::?[=-][^}]*)?\}`)
 // UsesVariables reports whether any text of the objects has a ${NAME}.
 func UsesVariables(objects []*model.Object) bool {
 	found := false
-	for _, o := range objects {
+	for _, o := range substitutable(objects) {
 		rewrite(o.Body, func(text string) string {
 			found = found || strings.Contains(text, "${")
 			return text
@@ -134,6 +134,9 @@ func UsesVariables(objects []*model.Object) bool {
 
 // Substitute fills in the Flux variables whose values are given, and leaves the others unknown.
 func Substitute(objects []*model.Object, values map[string]string) {
+	if len(values) == 0 {
+		return
+	}
 	replace := func(text string) string {
 		if !strings.Contains(text, "${") {
 			return text
@@ -145,16 +148,19 @@ func Substitute(objects []*model.Object, values map[string]string) {
 			return match
 		})
 	}
-	for _, o := range objects {
-		marks := slices.Concat(o.Root().Each("metadata", "annotations", optOut), o.Root().Each("metadata", "labels", optOut))
-		if len(marks) == 0 {
-			rewrite(o.Body, replace)
-			o.Name, o.Namespace = replace(o.Name), replace(o.Namespace)
-		}
+	for _, o := range substitutable(objects) {
+		rewrite(o.Body, replace)
+		o.Name, o.Namespace = replace(o.Name), replace(o.Namespace)
 	}
 }
 
-const optOut = "kustomize.toolkit.fluxcd.io/substitute"
+// substitutable leaves out the objects that opt out, and schemas, which are large and shared between builds.
+func substitutable(objects []*model.Object) []*model.Object {
+	const optOut = "kustomize.toolkit.fluxcd.io/substitute"
+	return slices.DeleteFunc(slices.Clone(objects), func(o *model.Object) bool {
+		return o.Kind == "CustomResourceDefinition" || o.Get("metadata", "annotations", optOut).Exists() || o.Get("metadata", "labels", optOut).Exists()
+	})
+}
 
 func rewrite(value any, replace func(string) string) any {
 	switch v := value.(type) {

@@ -46,6 +46,7 @@ func (o *overlay) build() ([]*model.Object, error) {
 		return nil, o.err
 	}
 
+	o.withholdSchemas(resources)
 	result, err := env.Workers.Run(ctx, worker.Job{Renderer: Renderer, Input: []byte(target.Path)}, o.serve)
 	var bodies []map[string]any
 	stopped, wasStopped := errors.AsType[*worker.StoppedError](err)
@@ -108,7 +109,9 @@ func trace(bodies []map[string]any, resources []*resource) []*model.Object {
 		i := slices.IndexFunc(candidates, func(r *resource) bool { return !claimed[r] && r.kind == o.Kind && fits(r) })
 		if i >= 0 {
 			r := candidates[i]
-			claimed[r] = true
+			if claimed[r] = true; r.withheld {
+				r.restoreSchemas(o)
+			}
 			o.Origins, o.Authored = origins{r, o}, r.kind+"/"+r.namespaces[0]+"/"+r.names[0]
 		}
 		return i >= 0

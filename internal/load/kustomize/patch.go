@@ -81,6 +81,7 @@ func (l *layer) apply(entry, body yamldoc.Cursor, selected []*resource) {
 			for _, key := range body.Get("metadata", "labels").Keys() {
 				r.labels[key] = body.Get("metadata", "labels", key).Text()
 			}
+			r.schemaPatched = r.schemaPatched || body.Get("spec", "versions").Exists()
 			r.opaque = r.opaque || entry.Get("options").Exists()
 			r.writers = append(r.writers, mergeWriter(body))
 		}
@@ -96,6 +97,7 @@ func (l *layer) apply(entry, body yamldoc.Cursor, selected []*resource) {
 			case steps.HasPrefix("metadata", "labels"), steps.HasPrefix("kind"), steps.HasPrefix("apiVersion"):
 				r.opaque = true
 			}
+			r.schemaPatched = r.schemaPatched || !steps.HasPrefix("metadata") && !steps.HasPrefix("spec", "conversion") || operation.Get("from").Exists()
 			r.writers = append(r.writers, operationWriter(operation, steps))
 		}
 	}

@@ -22,7 +22,10 @@ type resource struct {
 	images []string
 	// top is the document, or the entry that generates it.
 	top       yamldoc.Cursor
+	body      model.Node
 	generated bool
+	// schemaPatched is set when a patch may reach a CustomResourceDefinition's versions, and withheld when kustomize does not see them.
+	schemaPatched, withheld bool
 	// template locates the values of a resource that a chart rendered.
 	template model.Origins
 	// opaque is set once a step may have changed it in a way that the walk does not follow.
@@ -43,7 +46,7 @@ type written struct {
 func newResource(top yamldoc.Cursor, body map[string]any) *resource {
 	root := model.Node{Value: body}
 	r := &resource{
-		kind: top.Get("kind").Text(), version: top.Get("apiVersion").Text(), top: top,
+		kind: top.Get("kind").Text(), version: top.Get("apiVersion").Text(), top: top, body: root,
 		names:      []string{top.Get("metadata", "name").Text()},
 		namespaces: []string{top.Get("metadata", "namespace").Text()},
 		labels:     root.Get("metadata", "labels").Strings(),

@@ -171,6 +171,7 @@ func (l *layer) replacement(entry yamldoc.Cursor) bool {
 			for _, field := range target.Get("fieldPaths").Items() {
 				for _, r := range l.selected(target.Get("select")) {
 					r.opaque = r.opaque || strings.HasSuffix(field.Text(), "image") || strings.HasPrefix(field.Text(), "metadata.")
+					r.schemaPatched = r.schemaPatched || strings.HasPrefix(field.Text(), "spec.versions")
 					r.writers = append(r.writers, fieldPathWriter(field))
 				}
 			}
