@@ -26,6 +26,15 @@ inputs:
   head:
     description: Review this revision instead of the event's head.
     default: ""
+  verify:
+    description: Set it to true to wait, after a merge, until the cluster serves the change, instead of reviewing it.
+    default: "false"
+  verify-targets:
+    description: The overlays, charts or folders to verify, one a line. By default it is the one that changed.
+    default: ""
+  verify-timeout:
+    description: How long to wait for the cluster.
+    default: 10m
   token:
     description: The token that fetches and publishes.
     default: ${{ github.token }}
@@ -66,7 +75,13 @@ outputs:
     value: ${{ steps.review.outputs.sarif-file }}
   comment-url:
     description: The address of the comment, if there is one.
-    value: ${{ steps.review.outputs.comment-url }}
+    value: ${{ steps.review.outputs.comment-url || steps.verify.outputs.comment-url }}
+  ready:
+    description: With verify, true or false.
+    value: ${{ steps.verify.outputs.ready }}
+  endpoints:
+    description: With verify, the host names and IPs of the change's Ingresses, Gateways and load balancers, as a JSON list.
+    value: ${{ steps.verify.outputs.endpoints }}
 
 # Inputs reach the scripts through env, because an expression in `run` would be pasted into the shell.
 runs:
@@ -82,6 +97,7 @@ runs:
 
     - id: review
       name: Review
+      if: inputs.verify != 'true'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -102,4 +118,22 @@ runs:
         while IFS=$' \t\r' read -r line; do
           for plan in $line; do args+=("--plan=$plan"); done
         done <<<"$INPUT_PLANS"
+        exec "$PROGRAM" "${args[@]}"
+
+    - id: verify
+      name: Verify
+      if: inputs.verify == 'true'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        PLANREVIEW_MATRIX: ${{ toJSON(matrix) }}
+        PROGRAM: ${{ steps.install.outputs.program }}
+        INPUT_TARGETS: ${{ inputs.verify-targets }}
+        INPUT_TIMEOUT: ${{ inputs.verify-timeout }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_HEAD: ${{ inputs.head }}
+      run: |
+        args=(verify --github ${INPUT_TIMEOUT:+"--timeout=$INPUT_TIMEOUT"} ${INPUT_BASE:+"--base=$INPUT_BASE"} ${INPUT_HEAD:+"--head=$INPUT_HEAD"})
+        while IFS=$' \t\r' read -r target; do args+=(${target:+"--target=$target"}); done <<<"$INPUT_TARGETS"
         exec "$PROGRAM" "${args[@]}"

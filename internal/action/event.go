@@ -36,17 +36,24 @@ type subject struct {
 	nothing string
 }
 
-func readSubject(ctx context.Context, client *github.Client) (subject, error) {
-	var e event
-	name, path := os.Getenv("GITHUB_EVENT_NAME"), os.Getenv("GITHUB_EVENT_PATH")
+func readEvent() (e event, err error) {
+	path := os.Getenv("GITHUB_EVENT_PATH")
 	data, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(data, &e)
 	}
 	if err != nil {
-		return subject{}, fmt.Errorf("cannot read the event from GITHUB_EVENT_PATH (%q): %w. Outside GitHub Actions, run `planreview review`", path, err)
+		return e, fmt.Errorf("cannot read the event from GITHUB_EVENT_PATH (%q): %w. Outside GitHub Actions, run `planreview review`", path, err)
 	}
-	switch {
+	return e, nil
+}
+
+func readSubject(ctx context.Context, client *github.Client) (subject, error) {
+	e, err := readEvent()
+	if err != nil {
+		return subject{}, err
+	}
+	switch name := os.Getenv("GITHUB_EVENT_NAME"); {
 	case e.PullRequest != nil:
 		pull := github.PullOf(e.PullRequest)
 		pull.Number = cmp.Or(pull.Number, e.Number)

@@ -79,6 +79,7 @@ Exit status: 0 nothing at or above --fail-on, 1 something is, 2 it could not do 
 		redactCommand(),
 		actionCommand(),
 		serveCommand(),
+		verifyCommand(),
 		rulesCommand(),
 		explainCommand(),
 		testCommand(),

@@ -101,6 +101,7 @@ func New(t testing.TB) *Server {
 		return ok(json.RawMessage(fmt.Sprintf(`{"data": {"viewer": {"login": %q}}}`, c.grant.Login)))
 	})
 	s.routePulls()
+	s.routeMerges()
 	s.routeChecks()
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
