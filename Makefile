@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test test-integration test-race golden bench lint fmt
+.PHONY: build demo test test-integration test-race golden bench lint fmt dist
 
 build:
 	go build -o bin/planreview ./cmd/planreview
@@ -25,7 +25,7 @@ test-race:
 	CGO_ENABLED=1 go test -race -timeout 40m ./...
 
 golden:
-	go test ./internal/cli -run '^TestCases' -update
+	go test ./internal/cli -run '^Test(Cases|Docs|Released)' -update
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 5x -timeout 30m ./...
@@ -39,3 +39,10 @@ lint:
 fmt:
 	golangci-lint fmt
 	regal fix --force --disable-all --enable opa-fmt policies
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST ?= dist
+
+dist:
+	.ci/dist "$(DIST)" "$(VERSION)" $(PLATFORMS)

@@ -93,7 +93,7 @@ func resolve(ctx context.Context, repo *tree.Repo, revisions Revisions) (Revisio
 	resolved := Revisions{Exact: true}
 	tip, err := repo.Commit(ctx, cmp.Or(revisions.Head, "HEAD"))
 	switch {
-	case err != nil && revisions == (Revisions{}):
+	case err != nil && (revisions == Revisions{} || revisions == Revisions{Base: "HEAD"}):
 		return resolved, ctx.Err() // Before the first commit, everything is new.
 	case err != nil:
 		return resolved, err
