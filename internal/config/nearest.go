@@ -11,7 +11,7 @@ import (
 // DidYouMean returns a parenthesis that suggests the nearest candidate, or "" when none is near.
 func DidYouMean(name string, candidates []string) string {
 	name = strings.ToLower(name)
-	best, bestScore := "", 0.5
+	best, bestScore := "", 0.49
 	for _, candidate := range candidates {
 		// People leave out a rule's family, or guess the wrong one.
 		score := max(levenshtein.Match(name, candidate, nil), 0.95*levenshtein.Match(path.Base(name), path.Base(candidate), nil))

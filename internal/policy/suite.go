@@ -177,7 +177,7 @@ func dataNames(module *ast.Module) []string {
 	return names
 }
 
-// data merges the suite's JSON and YAML files, as conftest does with --data.
+// data merges the suite's JSON and YAML files, as conftest does with --data: those in a subfolder land under its name.
 func (s Suite) data() (map[string]any, error) {
 	data := map[string]any{}
 	for _, folder := range s.Data {
@@ -188,8 +188,13 @@ func (s Suite) data() (map[string]any, error) {
 		if len(files) == 0 && !folder.Tree.IsDir(folder.Path) {
 			return nil, fmt.Errorf("%s holds no JSON or YAML for the policies. Check the path", folder)
 		}
+		top, _ := folder.Tree.Resolve(folder.Path) // It has just been listed.
 		for _, file := range files {
-			if err := mergeFile(data, file); err != nil {
+			steps := strings.Split(strings.TrimPrefix(file.Path, top+"/"), "/")
+			if file.Path == top {
+				steps = []string{top}
+			}
+			if err := mergeFile(data, steps[:len(steps)-1], file); err != nil {
 				return nil, err
 			}
 		}
@@ -197,7 +202,7 @@ func (s Suite) data() (map[string]any, error) {
 	return data, nil
 }
 
-func mergeFile(data map[string]any, file Folder) error {
+func mergeFile(data map[string]any, under []string, file Folder) error {
 	text, err := file.Tree.Text(file.Path)
 	if err != nil {
 		return err
@@ -207,7 +212,11 @@ func mergeFile(data map[string]any, file Folder) error {
 		return fmt.Errorf("%s:%d: the policies' data does not parse: %s", file, fault.Line, fault.Cause)
 	}
 	for _, doc := range docs {
-		fields, ok := doc.Value.(map[string]any)
+		value := doc.Value
+		for _, name := range slices.Backward(under) {
+			value = map[string]any{name: value}
+		}
+		fields, ok := value.(map[string]any)
 		if !ok {
 			return fmt.Errorf("%s: the policies' data must be a mapping, whose keys land under `data`", file)
 		}
