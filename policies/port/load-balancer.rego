@@ -32,7 +32,9 @@ findings contains finding if {
 
 offered(hop) := sprintf("%s has none", [text.code(hop.to)]) if {
 	count(hop.offers) == 0
-} else := text.series(array.slice(sort({phrase(hop, offer.owner) | some offer in hop.offers}), 0, 4))
+} else := text.series(sort({phrase(hop, offer.owner) | some offer in hop.offers})) if {
+	count({offer.owner | some offer in hop.offers}) <= 2
+} else := sprintf("%s has %s", [text.code(hop.to), text.codes({offer.text | some offer in hop.offers})])
 
 phrase(hop, owner) := sprintf("%s %s %s", [
 	text.code(owner),

@@ -16,6 +16,8 @@ import (
 const (
 	maxEnvironments = 16
 	maxWorkspaces   = 8
+	// maxEffort bounds all evaluations of a target together, in budgets of one.
+	maxEffort = 2
 )
 
 // evaluation is a target under one environment's values.
@@ -40,13 +42,17 @@ func (l *loader) evaluate(ctx context.Context) {
 		environments = environments[:maxEnvironments]
 	}
 	for _, env := range environments {
+		if l.effort > maxEffort && len(environments) > 1 {
+			l.target.Skip("it takes too long to evaluate, so its environments from `%s` on were left out", env.name)
+			return
+		}
 		name := ""
 		if len(environments) > 1 {
 			name = l.label(env.name)
 		}
 		first := l.survey(ctx, eval.Inputs{Values: env.files}, name)
 		workspaces := first.Workspaces()
-		if len(workspaces) == 0 || len(workspaces) > maxWorkspaces {
+		if len(workspaces) == 0 || len(workspaces) > maxWorkspaces || first.Effort()*float64(len(workspaces)) > maxEffort {
 			first.record()
 			continue
 		}
@@ -139,7 +145,7 @@ func (e *evaluation) record() {
 
 // keep records what an evaluation read, and what it had to leave.
 func (l *loader) keep(e *eval.Evaluator) {
-	l.target.Files = append(l.target.Files, e.Files()...)
+	l.target.Files, l.effort = append(l.target.Files, e.Files()...), l.effort+e.Effort()
 	for _, reason := range e.Skips() {
 		l.target.Skip("%s", reason)
 	}

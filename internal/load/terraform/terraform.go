@@ -35,6 +35,7 @@ type loader struct {
 	top     *module.Node
 	values  []*module.File
 	faulted map[string]bool
+	effort  float64
 	users   func() users
 }
 

@@ -60,9 +60,16 @@ func (e *evaluation) readScript(r *eval.Resource, script load.Rendered) {
 			if !p.Substituted {
 				at.Line += i
 			}
-			if _, leak := e.env.Secrets.Text(line); leak != nil && leak.Certain {
+			if masked, leak := e.env.Secrets.Text(line); leak != nil && leak.Certain && !isCode(line, masked) {
 				add(leak, append([]source.Range{at}, p.Origins...)...)
 			}
 		}
 	}
+}
+
+// isCode tells a script's variable or command from a literal, by what stands where the secret was masked.
+func isCode(line, masked string) bool {
+	before, _, _ := strings.Cut(masked, "«")
+	isPowerShell := strings.HasPrefix(strings.TrimSpace(line), "$")
+	return strings.HasPrefix(strings.TrimPrefix(line, before), "$") || isPowerShell && !strings.HasSuffix(before, `"`) && !strings.HasSuffix(before, "'")
 }

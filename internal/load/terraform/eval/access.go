@@ -67,8 +67,8 @@ func (e *Evaluator) index(collection, key *Value) *Value {
 	for _, choice := range choices[1:] {
 		result = either(result, choice)
 	}
-	// The key may be missing, so try and can must not take the result for granted.
-	return result.decidedBy(key).with(func(v *Value) { v.open = v.open || v.kind == mapKind })
+	e.guesses++
+	return result.decidedBy(key)
 }
 
 func (e *Evaluator) traverse(v *Value, steps hcl.Traversal) *Value {

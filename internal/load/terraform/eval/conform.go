@@ -59,7 +59,9 @@ func conform(v *Value, t cty.Type, defaults *typeexpr.Defaults) *Value {
 		if t.IsSetType() {
 			return set(v.items).opened(v.open).from(v)
 		}
-		return v.with(func(v *Value) { v.kind = listKind })
+		// A set's order depends on all its elements.
+		unordered := v.kind == setKind && len(v.items) > 1 && slices.ContainsFunc(v.items, func(item *Value) bool { return !item.Known() })
+		return v.opened(unordered).with(func(v *Value) { v.kind = listKind })
 	}
 	return failure()
 }

@@ -18,7 +18,7 @@ import (
 
 const (
 	// maxSteps bounds one evaluation. A step is one expression, one element or bytesPerStep of text.
-	maxSteps     = 2_000_000
+	maxSteps     = 1_000_000
 	bytesPerStep = 32
 	// maxSize bounds one value, in the same unit.
 	maxSize  = 100_000
@@ -46,6 +46,8 @@ type Evaluator struct {
 	top    *Instance
 
 	steps, depth, modules int
+	// guesses counts the results that hold only if their expression does not fail, which try and can must not assume.
+	guesses int
 	// templates are the files being rendered, the outermost first.
 	templates  []string
 	workspaces []string
@@ -65,6 +67,9 @@ func (e *Evaluator) Files() []string { return slices.Sorted(maps.Keys(e.files)) 
 
 // Skips says what has been left unknown because of a limit or bad input.
 func (e *Evaluator) Skips() []string { return e.skips }
+
+// Effort returns the share of its budget that the evaluation has used.
+func (e *Evaluator) Effort() float64 { return float64(e.steps) / maxSteps }
 
 // Workspaces returns the keys of the first map that terraform.workspace was found to choose from.
 func (e *Evaluator) Workspaces() []string { return e.workspaces }
@@ -151,8 +156,9 @@ func (m *Instance) once(values map[string]*Value, key, address string, compute f
 	}
 	if !started {
 		values[key] = nil
+		guesses := m.e.guesses
 		v = compute()
-		values[key] = v
+		values[key], m.e.guesses = v, guesses
 	}
 	return v
 }

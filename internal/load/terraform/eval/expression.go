@@ -257,6 +257,9 @@ func (s *scope) choose(x *hclsyntax.ConditionalExpr, condition *Value) *Value {
 	if !s.e.spend(yes.size + no.size) {
 		return unknown()
 	}
+	if yes.failed != no.failed {
+		s.e.guesses++
+	}
 	return either(yes, no).decidedBy(condition)
 }
 

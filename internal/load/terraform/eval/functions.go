@@ -126,14 +126,18 @@ func (s *scope) fileSet(dir, pattern *Value) *Value {
 
 func (s *scope) attempt(name string, args []hclsyntax.Expression) *Value {
 	for i, arg := range args {
+		guesses := s.e.guesses
 		v := s.eval(arg)
+		sure := v.failed || guesses == s.e.guesses
 		switch {
-		case name == "can" && (v.failed || s.e.spend(v.size) && v.Cty().IsWhollyKnown()):
+		case name == "can" && sure && (v.failed || s.e.spend(v.size) && v.Cty().IsWhollyKnown()):
 			return boolean(!v.failed).decidedBy(v)
 		case name == "can":
 			return unknown()
-		case !v.failed, i == len(args)-1:
+		case i == len(args)-1, sure && !v.failed:
 			return v
+		case !sure:
+			return either(v, s.attempt(name, args[i+1:]))
 		}
 	}
 	return failure()

@@ -39,7 +39,7 @@ func (v *Value) Secret() *Secret {
 
 // settingName ends the names of what is kept beside secrets without being one.
 var settingName = regexp.MustCompile(`(?i)(^|[_./-])(user(name)?|login|host(name)?|port|name|ids?|arn|region|bucket|domains?|e?mail|endpoint|` +
-	`db|dbname|database|address|addr|server|zone|issuer|project|namespace|tenant|org|path|level|mode|ips?|cidrs?|version|image|tag|ami)$`)
+	`dbname|address|addr|zone|issuer|namespace|path|level|mode|ips?|cidrs?|version|image|tag|ami)$`)
 
 // partOf returns the secrecy of an unknown element. A secret document also holds hosts and IDs, so its keys decide.
 func partOf(own *Secret, parent *Value, name string) *Secret {
@@ -89,7 +89,7 @@ func attributeSecret(r *Resource, name string) *Secret {
 	b := r.Block
 	found := &Secret{Source: b.Address + "." + name, At: b.Header}
 	switch {
-	case slices.Contains(secretAttributes[b.Type], name) && !settingName.MatchString(b.Name):
+	case slices.Contains(secretAttributes[b.Type], name) && (b.Type == "random_password" || !settingName.MatchString(b.Name)):
 		return found
 	case b.Type == "aws_ssm_parameter" && name == "value" && (b.Text("type") == "SecureString" && !settingName.MatchString(b.Name) || secret.SensitiveName(b.Name)):
 		return found

@@ -39,6 +39,8 @@ func fromPieces(pieces []piece) *Value {
 // substitute appends a value to a template's pieces, all on the line of the expression that gave it.
 func substitute(pieces []piece, v *Value, at source.Range) []piece {
 	switch {
+	case slices.ContainsFunc(v.pieces, func(p piece) bool { return !p.substituted && strings.Contains(p.Text(), "\n") }):
+		return append(pieces, v.pieces...) // An included file or template has lines of its own.
 	case v.kind == partialKind:
 		for _, p := range v.pieces {
 			pieces = append(pieces, piece{p.with(func(part *Value) { part.trail = v.trail }), at, true})
