@@ -33,7 +33,9 @@ func moduleChanges(p *Pair) model.ModuleChanges {
 			continue
 		}
 		if v.Required && !was.Required {
-			changes.RequiredVariables = append(changes.RequiredVariables, required(after.Interface, v, false))
+			changes.RequiredVariables = append(changes.RequiredVariables, required(after.Interface, v, model.LostDefault))
+		} else if v.Required && isLeftOut(v.Name, before.Interface, after.Interface) {
+			changes.RequiredVariables = append(changes.RequiredVariables, required(after.Interface, v, model.LostValue))
 		}
 		if narrowed, ok := narrowedVariable(was, v, after.Interface); ok {
 			changes.NarrowedVariables = append(changes.NarrowedVariables, narrowed)
@@ -54,7 +56,7 @@ func moduleChanges(p *Pair) model.ModuleChanges {
 	}
 	for _, v := range added {
 		if v.Required {
-			changes.RequiredVariables = append(changes.RequiredVariables, required(after.Interface, v, true))
+			changes.RequiredVariables = append(changes.RequiredVariables, required(after.Interface, v, model.NewVariable))
 		}
 	}
 	return changes
@@ -72,8 +74,14 @@ func declaration(i *model.Interface, v *model.Variable) model.Declaration {
 	return model.Declaration{At: v.At, Name: v.Name, Required: v.Required, Setters: i.Setters(v.Name)}
 }
 
-func required(i *model.Interface, v *model.Variable, isNew bool) model.RequiredVariable {
-	return model.RequiredVariable{Declaration: declaration(i, v), New: isNew, UnsetIn: i.UnsetIn(v.Name)}
+func required(i *model.Interface, v *model.Variable, cause model.Requirement) model.RequiredVariable {
+	return model.RequiredVariable{Declaration: declaration(i, v), Cause: cause, UnsetIn: i.UnsetIn(v.Name)}
+}
+
+// isLeftOut reports whether an environment newly lacks a variable that every environment's .tfvars set before.
+func isLeftOut(name string, before, after *model.Interface) bool {
+	return len(before.UnsetIn(name)) == 0 && len(after.UnsetIn(name)) > 0 &&
+		slices.ContainsFunc(before.Setters(name), func(s model.Setter) bool { return s.Form == model.SetByValues })
 }
 
 func removedVariable(v *model.Variable, before, after *model.Module) model.RemovedVariable {

@@ -195,11 +195,20 @@ type RemovedVariable struct {
 	Repeats []string `json:"repeats"`
 }
 
-// RequiredVariable is a variable that callers did not have to set, and now must.
+// Requirement says why a variable needs a value that it may not get.
+type Requirement string
+
+// The causes of a requirement.
+const (
+	NewVariable Requirement = "new"
+	LostDefault Requirement = "default"
+	LostValue   Requirement = "value"
+)
+
+// RequiredVariable is a variable that callers must set, and did not have to or no longer do.
 type RequiredVariable struct {
 	Declaration
-	// New is false when it lost its default.
-	New bool `json:"new"`
+	Cause Requirement `json:"cause"`
 	// UnsetIn are the environments' .tfvars files that leave it out.
 	UnsetIn []string `json:"unset_in"`
 }

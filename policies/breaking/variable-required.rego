@@ -1,6 +1,8 @@
 # METADATA
 # title: A variable becomes required
-# description: A new variable without a default, or one that loses its default, stops every caller that does not set it.
+# description: >-
+#   A new variable without a default, or one that loses its default, stops every caller that does not set it. So does a
+#   required variable that one environment's `.tfvars` no longer sets.
 # custom:
 #   severity: warning
 #   fix: Give it a default that keeps today's behaviour, or set it everywhere.
@@ -18,11 +20,20 @@ item(variable) := {
 	"at": variable.at,
 	"name": variable.name,
 	"severity": "warning",
-	"title": sprintf(
-		text.choose(variable.new, "The new variable %s is required", "The variable %s loses its default"),
-		[text.code(variable.name)],
-	),
+	"title": sprintf(titles[variable.cause], [text.code(variable.name)]),
 	"detail": detail(variable),
+}
+
+titles := {
+	"new": "The new variable %s is required",
+	"default": "The variable %s loses its default",
+	"value": "The required variable %s loses its value",
+}
+
+# A misspelt entry is reported where it stands.
+supplied(variable) if {
+	some call in input.terraform.broken_calls
+	[call.problem, call.nearest] == ["ignored", variable.name]
 }
 
 supplied(variable) if {

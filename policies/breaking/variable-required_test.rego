@@ -3,7 +3,7 @@ package planreview.rules.breaking["variable-required_test"]
 import data.planreview.rules.breaking["variable-required"] as rule
 
 details(setters, unset_in) := found if {
-	variable := {"at": "new", "name": "zone", "new": true, "setters": setters, "unset_in": unset_in}
+	variable := {"at": "new", "name": "zone", "cause": "new", "setters": setters, "unset_in": unset_in}
 	found := [f.detail | some f in rule.findings] with input.changes.terraform.required_variables as [variable]
 }
 

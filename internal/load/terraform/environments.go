@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +18,11 @@ type environment struct {
 	files []*module.File
 }
 
-var sharedValues = []string{"common", "shared", "global", "globals", "default", "defaults", "base"}
+var (
+	sharedValues = []string{"common", "shared", "global", "globals", "default", "defaults", "base"}
+	// valueFolders hold a file for each environment, whereas any other subfolder is one environment.
+	valueFolders = []string{"env", "envs", "environments", "vars", "tfvars", "variables", "config", "configs", "workspaces", "stages"}
+)
 
 // environments takes the files that Terraform loads by itself, and those named as shared, together with each other file.
 // The files of one subfolder go together when they set different variables.
@@ -37,7 +42,7 @@ func (l *loader) environments() []environment {
 			always = append(always, file)
 		case !slices.ContainsFunc(module.Attributes(file.Body), l.declares):
 			// A backend's settings are often kept in such a file.
-		case last >= 0 && path.Dir(named[last].name) == dir && !named[last].overlaps(file):
+		case last >= 0 && path.Dir(named[last].name) == dir && dir != l.top.Dir && !slices.Contains(valueFolders, path.Base(dir)) && !named[last].overlaps(file):
 			named[last].files = append(named[last].files, file)
 		default:
 			named = append(named, environment{file.Name, []*module.File{file}})
@@ -66,8 +71,8 @@ func (e environment) overlaps(file *module.File) bool {
 func (l *loader) unsetIn(name string) []string {
 	var files []string
 	for _, e := range l.environments() {
-		if e.name != "" && !e.sets(name) {
-			files = append(files, e.name)
+		if len(e.files) > 0 && !e.sets(name) {
+			files = append(files, cmp.Or(e.name, e.files[len(e.files)-1].Name))
 		}
 	}
 	return files

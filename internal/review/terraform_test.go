@@ -1,0 +1,91 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/planreview/planreview/internal/policy"
+	"github.com/planreview/planreview/internal/report"
+)
+
+// edited makes one replacement in the only file that holds its text.
+func edited(t *testing.T, files policy.Files, edit string) policy.Files {
+	t.Helper()
+	old, replacement, _ := strings.Cut(strings.ReplaceAll(edit, `\n`, "\n"), " => ")
+	changed := policy.Files{}
+	for name, text := range files {
+		if strings.Contains(string(text), old) {
+			changed[name] = []byte(strings.ReplaceAll(string(text), old, strings.TrimPrefix(replacement, "nothing")))
+		}
+	}
+	if len(changed) != 1 {
+		t.Fatalf("%q is in %d files", old, len(changed))
+	}
+	return files.With(changed)
+}
+
+// TestTerraformChanges makes small changes to the trees in testdata/terraform. The header of each lists them, a
+// paragraph each: a name, the edits, and then every alarm and image row as "> RULE at TEXT OF ITS LINE | TEXT OF ITS MESSAGE".
+func TestTerraformChanges(t *testing.T) {
+	entries, err := os.ReadDir("testdata/terraform")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		archive, err := txtar.ParseFile("testdata/terraform/" + entry.Name())
+		if err != nil {
+			t.Fatal(err)
+		}
+		base := policy.Files{}
+		for _, file := range archive.Files {
+			base[file.Name] = file.Data
+		}
+		for paragraph := range strings.SplitSeq(strings.TrimSpace(string(archive.Comment)), "\n\n") {
+			lines := strings.Split(paragraph, "\n")
+			t.Run(lines[0], func(t *testing.T) {
+				t.Parallel()
+				head, wants := base, []string{}
+				for _, line := range lines[1:] {
+					if want, ok := strings.CutPrefix(line, "> "); ok {
+						wants = append(wants, want)
+					} else {
+						head = edited(t, head, line)
+					}
+				}
+				got := alarms(reviewFiles(t, base, head, Options{}), head)
+				if !slices.EqualFunc(got, wants, meets) {
+					t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(wants, "\n"))
+				}
+				if all := alarms(reviewFiles(t, base, head, Options{Everything: true}), head); !slices.Equal(all, got) {
+					t.Errorf("loading everything gives\n%s", strings.Join(all, "\n"))
+				}
+			})
+		}
+	}
+}
+
+func alarms(out *report.Report, head policy.Files) []string {
+	var lines []string
+	for _, f := range out.Findings {
+		if text := strings.Split(string(head[f.File]), "\n"); f.Severity != report.Note {
+			lines = append(lines, fmt.Sprintf("%s at %s | %s: %s", f.Rule, strings.TrimSpace(text[min(f.Line, len(text))-1]), f.Severity, f.Message))
+		}
+	}
+	for _, image := range out.Images {
+		lines = append(lines, fmt.Sprintf("image at %s | %s", image.Workload, cmp.Or(image.To, "removed")))
+	}
+	return lines
+}
+
+func meets(got, want string) bool {
+	place, message, _ := strings.Cut(got, " | ")
+	wantPlace, wantMessage, _ := strings.Cut(want, " | ")
+	rule, line, _ := strings.Cut(wantPlace, " at ")
+	return strings.HasPrefix(place, rule+" at ") && strings.Contains(place, line) && strings.Contains(message, wantMessage)
+}
