@@ -3,7 +3,9 @@ package compare
 import (
 	"cmp"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/planreview/planreview/internal/model"
 )
@@ -85,6 +87,8 @@ type ownedContainer struct {
 	id       string
 }
 
+var instanceKey = regexp.MustCompile(`\[[^]]*\]`)
+
 func defaultContainers(t *model.Target) []*ownedContainer {
 	var containers []*ownedContainer
 	for _, w := range t.Workloads {
@@ -93,8 +97,11 @@ func defaultContainers(t *model.Target) []*ownedContainer {
 				id := w.Kind + "/" + w.Namespace + "/" + w.Name + "/" + c.Name
 				if w.At.Object != nil && w.At.Object.Platform == model.Kubernetes {
 					id = w.At.Object.ID + w.Pod.At.Path.Pointer() + "/" + c.Name
+				} else if o := w.At.Object; o != nil && o.Platform == model.Terraform {
+					// Its identity follows moved blocks, and lacks the keys of its instance.
+					id = o.Identity() + strings.Join(instanceKey.FindAllString(o.ID, -1), "") + "/" + c.Name
 				}
-				containers = append(containers, &ownedContainer{&w.Containers[i], w, id})
+				containers = append(containers, &ownedContainer{&w.Containers[i], w, w.Environment + id})
 			}
 		}
 	}
@@ -103,7 +110,7 @@ func defaultContainers(t *model.Target) []*ownedContainer {
 
 func containerChange(before, after *ownedContainer) (model.ContainerChange, bool) {
 	w := cmp.Or(after, before).workload
-	change := model.ContainerChange{Workload: w.Subject, Platform: w.Platform}
+	change := model.ContainerChange{Workload: w.Subject, Platform: w.Platform, Environment: w.Environment}
 	var from, to model.Image
 	if before != nil {
 		change.Before, from = before.Container, before.Image

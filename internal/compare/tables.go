@@ -35,7 +35,7 @@ func Images(pairs []*Pair, others []*model.Target, scrub func(string) string) []
 			}
 			row := report.Image{
 				Target: p.Ref().Path, Workload: scrub(c.Workload.Kind + "/" + c.Workload.Name),
-				Container: scrub(cmp.Or(c.After, c.Before).Name), Change: string(c.Bump),
+				Container: scrub(cmp.Or(c.After, c.Before).Name), Change: string(c.Bump), Environment: scrub(c.Environment),
 			}
 			if c.Before != nil {
 				row.From = scrub(c.Before.Image.Text)

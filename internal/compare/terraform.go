@@ -117,7 +117,7 @@ func removedOutputs(before []model.Output, head *model.Interface) []model.Remove
 			continue
 		}
 		r := model.RemovedOutput{Before: model.Declaration{At: old.At, Name: old.Name}, Readers: head.Readers(old.Name)}
-		r.Outlived = !slices.ContainsFunc(old.Needs, func(address string) bool { return !head.Declares(address) })
+		r.Outlived = !old.Blank && !slices.ContainsFunc(old.Needs, func(address string) bool { return !head.Declares(address) })
 		if i := slices.IndexFunc(after, func(o model.Output) bool { return o.Value == old.Value && !has(before, o.Name) }); i >= 0 {
 			r.Renamed = after[i].Name
 		}

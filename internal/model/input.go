@@ -43,10 +43,11 @@ type ObjectChange struct {
 // ContainerChange is a container that is new, gone, or part of a workload that changed.
 type ContainerChange struct {
 	// Workload is that of the head where it still exists.
-	Workload Subject    `json:"workload"`
-	Platform Platform   `json:"platform"`
-	Before   *Container `json:"before"`
-	After    *Container `json:"after"`
+	Workload    Subject    `json:"workload"`
+	Platform    Platform   `json:"platform"`
+	Environment string     `json:"environment"`
+	Before      *Container `json:"before"`
+	After       *Container `json:"after"`
 	// Bump is "" when the image stays the same.
 	Bump Bump `json:"bump"`
 }

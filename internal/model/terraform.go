@@ -106,6 +106,8 @@ type Output struct {
 	Value uint64
 	// Needs are the addresses that its value refers to.
 	Needs []string
+	// Blank is set for an output that is always empty.
+	Blank bool
 }
 
 // SetterForm says how a root's variable gets its value.

@@ -14,8 +14,10 @@ type Workload struct {
 	HostNetwork bool              `json:"host_network"`
 	// Variant names the settings under which the workload renders this way. It is "" for the defaults,
 	// and only that variant counts for the image table.
-	Variant    string      `json:"variant"`
-	Containers []Container `json:"containers"`
+	Variant string `json:"variant"`
+	// Environment names the .tfvars file or workspace, in a Terraform root that has several.
+	Environment string      `json:"environment"`
+	Containers  []Container `json:"containers"`
 
 	// Pod is the Kubernetes pod spec, and PodMeta the metadata beside it.
 	Pod     Node `json:"-"`

@@ -20,14 +20,16 @@ func imageRows(r *report.Report, names targetNames) []imageRow {
 		toName, to := splitImage(group[0].To)
 		row := imageRow{image: tick(shortImage(cmp.Or(toName, fromName))), kind: group[0].Change}
 		switch {
-		case fromName == "" || toName == "":
-			row.change = tick(cmp.Or(to, from))
+		case fromName == "":
+			row.change = tick(to)
+		case toName == "":
+			row.change = tick(from)
 		case fromName != toName:
 			row.change = tick(fromName+":"+from) + " → " + tick(toName+":"+to)
 		default:
 			row.change = tick(from) + " → " + tick(to)
 		}
-		row.where = join(" ", names.list(distinct(group, func(i report.Image) string { return i.Target })), elsewhere(group[0], names))
+		row.where = join(" ", names.list(distinct(group, func(i report.Image) string { return i.Target })), environments(group), elsewhere(group[0], names))
 		rows[i] = row
 	}
 	var charts []imageRow
@@ -48,6 +50,19 @@ func imageGroups(r *report.Report) [][]report.Image {
 	order := func(group []report.Image) int { return slices.Index([]string{"added", "removed"}, group[0].Change) }
 	slices.SortStableFunc(groups, func(a, b []report.Image) int { return order(a) - order(b) })
 	return groups
+}
+
+func environments(group []report.Image) string {
+	var ticked []string
+	for _, name := range distinct(group, func(i report.Image) string { return i.Environment }) {
+		if name != "" {
+			ticked = append(ticked, tick(name))
+		}
+	}
+	if len(ticked) == 0 {
+		return ""
+	}
+	return "(" + strings.Join(ticked, ", ") + ")"
 }
 
 func elsewhere(image report.Image, names targetNames) string {

@@ -53,6 +53,8 @@ type Image struct {
 	To        string `json:"to"`
 	// Change is major, minor, patch, digest, downgrade, other, added or removed.
 	Change string `json:"change"`
+	// Environment names the .tfvars file or workspace, in a Terraform root that has several.
+	Environment string `json:"environment,omitempty"`
 	// Elsewhere says what the same container runs in environments that the change leaves alone.
 	Elsewhere []Running `json:"elsewhere,omitempty"`
 }

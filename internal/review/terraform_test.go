@@ -14,8 +14,8 @@ import (
 	"github.com/planreview/planreview/internal/report"
 )
 
-// edited makes one replacement in the only file that holds its text.
-func edited(t *testing.T, files policy.Files, edit string) policy.Files {
+// replaced makes one replacement in the only file that holds its text.
+func replaced(t *testing.T, files policy.Files, edit string) policy.Files {
 	t.Helper()
 	old, replacement, _ := strings.Cut(strings.ReplaceAll(edit, `\n`, "\n"), " => ")
 	changed := policy.Files{}
@@ -55,7 +55,7 @@ func TestTerraformChanges(t *testing.T) {
 					if want, ok := strings.CutPrefix(line, "> "); ok {
 						wants = append(wants, want)
 					} else {
-						head = edited(t, head, line)
+						head = replaced(t, head, line)
 					}
 				}
 				got := alarms(reviewFiles(t, base, head, Options{}), head)
@@ -78,7 +78,7 @@ func alarms(out *report.Report, head policy.Files) []string {
 		}
 	}
 	for _, image := range out.Images {
-		lines = append(lines, fmt.Sprintf("image at %s | %s", image.Workload, cmp.Or(image.To, "removed")))
+		lines = append(lines, fmt.Sprintf("image at %s (%s) | %s", image.Workload, image.Environment, cmp.Or(image.To, "removed")))
 	}
 	return lines
 }

@@ -136,9 +136,7 @@ func (e *evaluation) record() {
 	}
 	e.keepJobs()
 	for _, w := range e.target.Workloads[known:] {
-		if e.name != "" {
-			w.Name += " (" + e.name + ")"
-		}
+		w.Environment = e.name
 	}
 	e.keep(e.Evaluator)
 }

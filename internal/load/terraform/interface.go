@@ -50,6 +50,7 @@ func (l *loader) describeInterface(ctx context.Context) {
 	}
 	for _, b := range l.top.All(module.Output) {
 		output := model.Output{At: declarationSite(l.top, b), Name: b.Name, Value: digest(b, b.Expr("value"))}
+		output.Blank = b.Constant("value").IsNull() || b.Constant("value").RawEquals(cty.StringVal(""))
 		for _, ref := range b.References() {
 			output.Needs = append(output.Needs, fullAddress(l.top, ref))
 		}

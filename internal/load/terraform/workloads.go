@@ -96,6 +96,7 @@ func (e *evaluation) readManifest(r *eval.Resource, manifest *eval.Value) {
 	e.facts.HostPorts = append(e.facts.HostPorts, resource.NodePorts(o, "`"+r.Block.Address+"`", e.name)...)
 	var read model.Target
 	kube.Collect(&read, []*model.Object{o}, e.env.Secrets)
+	o.ID = e.name + o.ID // So it is compared with itself in the same environment.
 	for _, w := range read.Workloads {
 		w.Pod, w.PodMeta = model.Node{}, model.Node{}
 		for i := range w.Containers {
