@@ -65,10 +65,10 @@ func (r tofuRoot) init() {
 var summaryPart = regexp.MustCompile(`(\d+) to (import|add|change|destroy|forget)\b`)
 
 // review plans, checks our counts against OpenTofu's summary line, and checks that the redacted plan reviews the same.
-func (r tofuRoot) review(flags ...string) *report.Report {
+func (r tofuRoot) review() *report.Report {
 	r.t.Helper()
 	r.init()
-	text := r.must(append([]string{"plan", "-out=tfplan"}, flags...)...)
+	text := r.must("plan", "-out=tfplan")
 	r.Write("../plan.json", r.must("show", "-json", "tfplan"))
 	got := r.report("../plan.json")
 

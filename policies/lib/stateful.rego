@@ -54,7 +54,10 @@ table := {
 		"aws_backup_vault", "aws_db_snapshot", "aws_db_cluster_snapshot", "aws_ebs_snapshot", "google_compute_snapshot",
 		"google_backup_dr_backup_vault", "azurerm_recovery_services_vault", "azurerm_data_protection_backup_vault",
 	},
-	"the means to read what it encrypted": {"aws_kms_key", "aws_kms_external_key", "google_kms_crypto_key", "azurerm_key_vault_key"},
+	"the means to read what it encrypted": {
+		"aws_kms_key", "aws_kms_external_key",
+		"google_kms_crypto_key", "azurerm_key_vault_key",
+	},
 	"its secrets": {"aws_secretsmanager_secret", "google_secret_manager_secret", "azurerm_key_vault", "vault_mount"},
 	"its users": {"aws_cognito_user_pool", "google_identity_platform_tenant"},
 	"its images": {"aws_ecr_repository", "aws_ecrpublic_repository", "google_artifact_registry_repository", "azurerm_container_registry"},

@@ -31,24 +31,24 @@ weakened(safeguard, field) if {
 	field.from != ""
 }
 
-protection(off) := {"name": "deletion protection", "off": off}
+guard(off) := {"name": "deletion protection", "off": off}
 
 backups(off) := {"name": "backups", "off": off}
 
 versions(off) := {"name": "versioning", "off": off}
 
 safeguards := {
-	"deletion_protection": protection({"false", `"INACTIVE"`, ""}),
-	"deletion_protection_enabled": protection({"false", ""}),
-	"settings.deletion_protection_enabled": protection({"false", ""}),
-	"enable_deletion_protection": protection({"false", ""}),
-	"enable_drop_protection": protection({"false", ""}),
-	"disable_api_termination": protection({"false"}),
-	"termination_protection": protection({"false"}),
-	"delete_protection": protection({"false"}),
-	"delete_protection_state": protection({`"DELETE_PROTECTION_DISABLED"`}),
-	"purge_protection_enabled": protection({"false"}),
-	"force_destroy": protection({"true"}),
+	"deletion_protection": guard({"false", `"INACTIVE"`, ""}),
+	"deletion_protection_enabled": guard({"false", ""}),
+	"settings.deletion_protection_enabled": guard({"false", ""}),
+	"enable_deletion_protection": guard({"false", ""}),
+	"enable_drop_protection": guard({"false", ""}),
+	"disable_api_termination": guard({"false"}),
+	"termination_protection": guard({"false"}),
+	"delete_protection": guard({"false"}),
+	"delete_protection_state": guard({`"DELETE_PROTECTION_DISABLED"`}),
+	"purge_protection_enabled": guard({"false"}),
+	"force_destroy": guard({"true"}),
 	"skip_final_snapshot": {"name": "final snapshot", "off": {"true"}},
 	"backup_retention_period": backups({"0"}),
 	"snapshot_retention_limit": backups({"0", ""}),

@@ -156,9 +156,10 @@ func stateResources(module gjson.Result) iter.Seq[gjson.Result] {
 	return func(yield func(gjson.Result) bool) {
 		for modules := []gjson.Result{module}; len(modules) > 0; modules = modules[1:] {
 			for key, list := range modules[0].All() {
-				if key.Str == "child_modules" {
+				switch key.Str {
+				case "child_modules":
 					modules = append(modules, list.Array()...)
-				} else if key.Str == "resources" {
+				case "resources":
 					for resource := range list.Values() {
 						if !yield(resource) {
 							return

@@ -88,7 +88,7 @@ func TestWhereASensitiveValueIsHidden(t *testing.T) {
 
 func TestSecretsThatNoMaskCovers(t *testing.T) {
 	const hidden = "c4nary7f3a9d1e"
-	for kind, after := range map[string]string{
+	for kind, after := range map[string]string{ //nolint:gosec // They are made up.
 		"a_name":              `{"admin_password":"%s"}`,
 		"a_pair":              `{"set":[{"name":"db.password","value":"%s"}]}`,
 		"a_flag":              `{"args":["--token","%s"]}`,

@@ -220,7 +220,8 @@ func (s *sensitive) hideWordsIf(text string, wanted func(word string) bool) stri
 	var b strings.Builder
 	done := 0
 	for i := 0; i+minWord <= len(text); i++ {
-		if i > 0 && isWordByte(text[i-1]) && isWordByte(text[i]) && !(i > 1 && text[i-2] == '\\') {
+		afterEscape := i > 1 && text[i-2] == '\\' // The n of \n is no part of a word.
+		if i > 0 && isWordByte(text[i-1]) && isWordByte(text[i]) && !afterEscape {
 			continue
 		}
 		for end := min(len(text), i+maxWord); end >= i+minWord; end-- {

@@ -195,18 +195,19 @@ func inside(expr hcl.Expression, whole source.Range, at model.Path) (source.Rang
 	if len(at) == 0 {
 		return whole, expr
 	}
+	step, rest := at[0], at[1:]
 	if call, ok := expr.(*hclsyntax.FunctionCallExpr); ok && strings.HasSuffix(call.Name, "encode") && len(call.Args) == 1 {
 		return inside(call.Args[0], whole, at)
 	}
 	pairs, _ := hcl.ExprMap(expr)
 	for _, pair := range pairs {
-		if literal(pair.Key) == at[0] {
-			return inside(pair.Value, module.Lines(hcl.RangeBetween(pair.Key.Range(), pair.Value.Range())), at[1:])
+		if literal(pair.Key) == step {
+			return inside(pair.Value, module.Lines(hcl.RangeBetween(pair.Key.Range(), pair.Value.Range())), rest)
 		}
 	}
 	items, _ := hcl.ExprList(expr)
-	if i, err := strconv.Atoi(at[0]); err == nil && i >= 0 && i < len(items) && len(at) > 1 {
-		return inside(items[i], module.Lines(items[i].Range()), at[1:])
+	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) && len(rest) > 0 {
+		return inside(items[i], module.Lines(items[i].Range()), rest)
 	}
 	return whole, expr
 }
