@@ -108,8 +108,9 @@ type Rename struct {
 	// From and To are the old and new addresses.
 	From string `json:"from"`
 	To   string `json:"to"`
-	// Moves are the moved blocks that would keep the resource, to be written beside At.
+	// Moves are the moved blocks that would keep the resource, to be written beside At. More counts those left out.
 	Moves []MovedBlock `json:"moves"`
+	More  int          `json:"more"`
 }
 
 // MovedBlock is the content of a moved block.

@@ -67,6 +67,16 @@ func planSummary(p report.Plan) string {
 
 const maxOpenDestroys = 6
 
+// withDestroys puts the destroys after the findings, unless there are so many that the budget might not reach them.
+func (m markdown) withDestroys(findings []section) []section {
+	const many = 50
+	destroys := m.destroys()
+	if len(findings) > 1 && len(findings[1].units) > many {
+		return slices.Concat(findings[:1], destroys[:1], findings[1:], destroys[1:])
+	}
+	return append(findings, destroys...)
+}
+
 // destroys lists what the plans take away, ahead of all their other changes, so that the budget spares it longest.
 func (m markdown) destroys() []section {
 	var units []string

@@ -56,7 +56,7 @@ type loadedPlan struct {
 	document *plan.Document
 	// origin names the input, and the place in it when it holds several plans.
 	origin string
-	// root is the plan's name before it is told apart from others, and the source's name for the same target.
+	// root is the source's name for the same target.
 	root               string
 	oldLinks, newLinks model.Links
 	source             plan.Root
@@ -117,6 +117,9 @@ func (r *run) loadInput(ctx context.Context, in PlanInput, sources *plan.Sources
 		}
 		before, after := plan.Load(ctx, d, root, r.secrets)
 		p.Before, p.After, p.root = before.Target, after.Target, name
+		if len(root.Folders) == 1 {
+			p.root = root.Folders[0]
+		}
 		p.oldLinks, p.newLinks = portLinks(before.Cluster, after.Cluster)
 		p.Before.Path, p.After.Path, p.source = name, name, root
 		p.Before.Environment = r.setup.Settings.Discovery.Environment(name)

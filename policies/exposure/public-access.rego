@@ -40,6 +40,20 @@ findings contains finding if {
 }
 
 findings contains finding if {
+	not destroys_a_bucket
+	some change in input.plan.changes
+	change.action == "delete"
+	endswith(change.type, "public_access_block")
+	change.rename == null
+
+	finding := {
+		"at": change.at,
+		"title": sprintf("%s no longer blocks public access", [text.code(change.address)]),
+		"detail": "The plan destroys it, and keeps what it guards.",
+	}
+}
+
+findings contains finding if {
 	some change in input.plan.changes
 	startswith(change.type, "aws_")
 
@@ -56,6 +70,12 @@ findings contains finding if {
 		"title": sprintf("%s becomes public", [text.code(change.address)]),
 		"detail": sprintf("Its policy allows anyone %s, with no condition.", [text.codes(added)]),
 	}
+}
+
+destroys_a_bucket if {
+	some change in input.plan.changes
+	change.type == "aws_s3_bucket"
+	change.action == "delete"
 }
 
 for_anyone(values, attribute) := {action |

@@ -17,6 +17,15 @@ test_a_lifted_block_is_reported if {
 	count(rule.findings) == 1 with input as lifted
 }
 
+deleting(types) := {"plan": {"changes": [{"at": "", "address": "", "type": type, "action": "delete", "rename": null} |
+	some type in types
+]}}
+
+test_a_block_may_go_only_with_its_bucket if {
+	count(rule.findings) == 1 with input as deleting(["aws_s3_bucket_public_access_block"])
+	count(rule.findings) == 0 with input as deleting(["aws_s3_bucket_public_access_block", "aws_s3_bucket"])
+}
+
 anyone := {"Principal": {"AWS": ["*"]}, "Action": "sqs:SendMessage"}
 
 test_any_principal_is_the_public if {

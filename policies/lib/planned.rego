@@ -47,9 +47,10 @@ spared(values) if values.engine == "memcached"
 spared(values) if values.type in {"VIEW", "MATERIALIZED_VIEW", "EXTERNAL"}
 
 # moved writes the blocks that would keep a renamed resource.
-moved(rename) := concat("\n\n", [sprintf("moved {\n  from = %s\n  to   = %s\n}", [move.from, move.to]) |
-	some move in rename.moves
-])
+moved(rename) := concat("\n\n", array.concat(
+	[sprintf("moved {\n  from = %s\n  to   = %s\n}", [move.from, move.to]) | some move in rename.moves],
+	[sprintf("# … and %d more like these", [rename.more]) | rename.more > 0],
+))
 
 # shown writes a field with its values, if they are short.
 shown(field) := sprintf("%s (%s → %s)", [text.code(field.path), value(field.from), value(field.to)]) if {

@@ -60,7 +60,10 @@ table := {
 	},
 	"its secrets": {"aws_secretsmanager_secret", "google_secret_manager_secret", "azurerm_key_vault", "vault_mount"},
 	"its users": {"aws_cognito_user_pool", "google_identity_platform_tenant"},
-	"its images": {"aws_ecr_repository", "aws_ecrpublic_repository", "google_artifact_registry_repository", "azurerm_container_registry"},
+	"its images": {
+		"aws_ecr_repository", "aws_ecrpublic_repository",
+		"google_artifact_registry_repository", "azurerm_container_registry",
+	},
 	"its history": {"aws_codecommit_repository", "google_sourcerepo_repository", "github_repository", "gitlab_project"},
 	"its logs": {"aws_cloudwatch_log_group", "google_logging_project_bucket_config", "azurerm_log_analytics_workspace"},
 	"the messages in it": {

@@ -30,7 +30,7 @@ func (l *loader) fields(c *model.PlanChange, e *entry, instance model.PlanInstan
 		nested, written := len(f.At.Path) > 1, authored.Get(gjson.Escape(f.At.Path[0])).Exists()
 		switch {
 		case f.To == model.UnknownText && (nested || !written):
-			if f.From != "" && !slices.Contains(computed, f.Path) {
+			if f.From != "" {
 				computed = append(computed, f.Path)
 			}
 			return true
@@ -50,11 +50,13 @@ func (l *loader) fields(c *model.PlanChange, e *entry, instance model.PlanInstan
 var echoes = map[string]string{"tags_all": "tags", "effective_labels": "labels", "terraform_labels": "labels"}
 
 func withoutEchoes(fields []model.PlanField) []model.PlanField {
-	return slices.DeleteFunc(slices.Clone(fields), func(f model.PlanField) bool {
+	told := map[[2]string]bool{}
+	for _, f := range fields {
+		told[[2]string{f.Path, f.To}] = true
+	}
+	return slices.DeleteFunc(fields, func(f model.PlanField) bool {
 		original, isEcho := echoes[f.At.Path[0]]
-		return isEcho && slices.ContainsFunc(fields, func(other model.PlanField) bool {
-			return other.At.Path[0] == original && slices.Equal(other.At.Path[1:], f.At.Path[1:]) && other.To == f.To
-		})
+		return isEcho && told[[2]string{original + strings.TrimPrefix(f.Path, f.At.Path[0]), f.To}]
 	})
 }
 

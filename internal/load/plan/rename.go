@@ -8,8 +8,11 @@ import (
 	"github.com/planreview/planreview/internal/model"
 )
 
-// maxCandidates bounds the deleted resources that one new resource is compared with.
-const maxCandidates = 64
+const (
+	// maxCandidates bounds the deleted resources that one new resource is compared with.
+	maxCandidates = 64
+	maxMoves      = 20
+)
 
 // namingAttributes are those by which providers name a resource, the most specific first.
 var namingAttributes = []string{
@@ -108,8 +111,12 @@ func (l *loader) addMove(c *model.PlanChange, from, to []step, remaining map[str
 	}
 	prefix := joinSteps(from[:shared], true) + "."
 	move := model.MovedBlock{From: strings.TrimPrefix(old, prefix), To: strings.TrimPrefix(current, prefix)}
-	if len(c.Rename.Moves) < maxCandidates && !slices.Contains(c.Rename.Moves, move) {
+	switch {
+	case slices.Contains(c.Rename.Moves, move):
+	case len(c.Rename.Moves) < maxMoves:
 		c.Rename.Moves = append(c.Rename.Moves, move)
+	default:
+		c.Rename.More++
 	}
 }
 
