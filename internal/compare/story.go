@@ -51,6 +51,14 @@ func sameSubject(a, b Sighting) bool {
 	return name(a.Title) == name(b.Title)
 }
 
+// remoteCode starts the reason for skipping a remote module, which a plan makes up for.
+const remoteCode = "the new remote code behind "
+
+// WithoutPlanned drops the gaps in a root's source that its whole plan fills.
+func WithoutPlanned(skips []report.Skip, root string) []report.Skip {
+	return slices.DeleteFunc(skips, func(s report.Skip) bool { return s.Target == root && strings.HasPrefix(s.Reason, remoteCode) })
+}
+
 // JoinImages adds the rows of a root's plan to those of the source. Where both have one, the plan's stays,
 // since it knows what runs now and has the values that the source leaves open.
 func JoinImages(rows, planned []report.Image, root string) []report.Image {

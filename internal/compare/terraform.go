@@ -139,7 +139,7 @@ func skipRemoteModules(before *model.Module, after *model.Target) {
 		changed = append(changed[:maxConsequences], strconv.Itoa(more)+" more")
 	}
 	if len(changed) > 0 {
-		after.Skip("the new remote code behind %s", strings.Join(changed, ", "))
+		after.Skip("%s%s", remoteCode, strings.Join(changed, ", "))
 	}
 }
 

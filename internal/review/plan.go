@@ -201,6 +201,9 @@ func (r *run) reportPlans(out *report.Report, plans *planSet) {
 		out.Images = compare.JoinImages(out.Images, compare.Images(pair, nil, r.secrets.Scrub), p.root)
 		out.Charts = compare.JoinCharts(out.Charts, compare.Charts(pair, r.secrets.Scrub), p.root)
 		out.Targets = append(out.Targets, p.After.Path)
+		if !p.After.Plan.Errored && !p.After.Plan.Incomplete {
+			out.Skipped = compare.WithoutPlanned(out.Skipped, p.root)
+		}
 		for _, reason := range p.After.Skips {
 			out.Skipped = append(out.Skipped, report.Skip{Target: p.After.Path, Reason: r.secrets.Scrub(reason)})
 		}

@@ -35,6 +35,7 @@ func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
 		return
 	}
 	var old, current []terraform.Planned
+	onlyInPlan := false
 	for _, e := range l.changes {
 		if !read(e) || e.actions.Forget() || e.actions.NoOp() && !terraform.CarriesTraffic(e.kind) && !strings.HasPrefix(e.kind, "kube") {
 			continue
@@ -43,6 +44,7 @@ func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
 		if !l.legible(e, was, will) {
 			continue
 		}
+		onlyInPlan = onlyInPlan || terraform.RunsCode(e.kind) && !e.actions.NoOp() && !l.hasBlock(e.address)
 		if was != nil {
 			old = append(old, l.planned(e, was))
 		}
@@ -55,6 +57,11 @@ func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
 		var found model.Target
 		side.Cluster = terraform.ReadPlanned(ctx, l.env(), &found, resources)
 		side.Facts = withoutLeaks(found.Facts)
+		for _, reason := range found.Skips {
+			if side == after && onlyInPlan {
+				l.skips = append(l.skips, strings.Replace(reason, "the Nomad job in ``", "a Nomad job", 1))
+			}
+		}
 	}
 }
 
