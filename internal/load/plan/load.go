@@ -105,6 +105,8 @@ func (l *loader) group(entries []*entry, keep func(e *entry, at model.Path) bool
 		if alike[key] == nil {
 			alike[key], changes = c, append(changes, c)
 			l.place(c)
+		} else if c.Action == model.Update {
+			instance.Before, instance.After = nil, nil // The first instance's fields say it all, and nothing else reads these.
 		}
 		alike[key].Instances = append(alike[key].Instances, instance)
 	}
