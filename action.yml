@@ -127,7 +127,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-        PLANREVIEW_MATRIX: ${{ toJSON(matrix) }}
+        PLANREVIEW_MATRIX: ${{ inputs.matrix }}
         PROGRAM: ${{ steps.install.outputs.program }}
         INPUT_TARGETS: ${{ inputs.verify-targets }}
         INPUT_TIMEOUT: ${{ inputs.verify-timeout }}

@@ -10,7 +10,7 @@ package planreview.rules.exposure.traefik
 
 import data.planreview.lib.text
 
-providers := {"nomad": "Nomad", "consulcatalog": "Consul", "docker": "Docker", "swarm": "Swarm", "ecs": "ECS"}
+labels := {"nomad": "Nomad", "consulcatalog": "Consul", "docker": "Docker", "swarm": "Swarm", "ecs": "ECS"}
 
 findings contains {
 	"at": option.at,
@@ -23,7 +23,7 @@ findings contains {
 	"fix": sprintf("Set `%s.exposedByDefault` to `false`, and tag what is public with `traefik.enable=true`.", [prefix]),
 } if {
 	some traefik in instances
-	some provider, label in providers
+	some provider, label in labels
 	prefix := concat(".", ["providers", provider])
 	option := publishing(prefix, traefik.options)
 }
@@ -76,14 +76,14 @@ on(option) if lower(option.value) in {"", "true", "{}"}
 
 # publishing returns the switch that makes a provider publish everything.
 # An address alone turns a provider on as well, but says nothing of what was meant.
-publishing(prefix, all) := switches[0] if {
+publishing(prefix, given) := switches[0] if {
 	exposed := concat(".", [prefix, "exposedbydefault"])
-	switches := [option | some name in [prefix, exposed]; some option in all; option.name == name]
+	switches := [option | some name in [prefix, exposed]; some option in given; option.name == name]
 	every option in switches {
 		on(option)
 	}
 
-	every option in all {
+	every option in given {
 		not option.name in {"unknown", concat(".", [prefix, "constraints"])}
 	}
 }

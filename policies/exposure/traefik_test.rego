@@ -3,13 +3,11 @@ package planreview.rules.exposure.traefik_test
 import data.planreview.lib.fixtures_test as given
 import data.planreview.rules.exposure.traefik as rule
 
-job(repository, args, env) := case if {
-	case := given.workload({
-		"image": {"repository": repository},
-		"args": [{"at": arg, "text": arg} | some arg in args],
-		"env": [{"at": name, "name": name, "text": value} | some name, value in env],
-	})
-}
+job(repository, args, env) := given.workload({
+	"image": {"repository": repository},
+	"args": [{"at": arg, "text": arg} | some arg in args],
+	"env": [{"at": name, "name": name, "text": value} | some name, value in env],
+})
 
 test_a_provider_publishes_by_default if {
 	case := job("traefik", ["--providers.consulCatalog"], {})

@@ -3,9 +3,7 @@ package planreview.rules.port.label_test
 import data.planreview.lib.fixtures_test as given
 import data.planreview.rules.port.label as rule
 
-job(by, state) := case if {
-	case := given.group({"uses": [{"at": "use", "by": by, "name": "web", "label": "www", "state": state, "instead": ""}]})
-}
+job(by, state) := given.group({"uses": [{"at": "use", "by": by, "name": "web", "label": "www", "state": state, "instead": ""}]})
 
 test_a_service_cannot_start if {
 	case := job("service", "absent")

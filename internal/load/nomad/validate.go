@@ -125,11 +125,11 @@ func (r *reader) killTimeout(g group, task *block) {
 
 var (
 	runtimePart = regexp.MustCompile(`\$\{[^}]*\}`)
-	serviceName = regexp.MustCompile(`^(?i)[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+	serviceName = regexp.MustCompile(`^(?i)[a-z0-9]([a-z0-9-]*[a-z0-9])?$`)
 )
 
 func (r *reader) validateService(service *block) {
-	if name := runtimePart.ReplaceAllString(service.get("name").text, "x"); name != "" && isKnown(name) && !serviceName.MatchString(name) {
+	if name := runtimePart.ReplaceAllString(service.get("name").text, "x"); name != "" && isKnown(name) && (len(name) > 63 || !serviceName.MatchString(name)) {
 		r.reject(r.at(service, "name"), "Use at most 63 letters, digits and dashes.", "`%s` is not a valid service name.", service.get("name").text)
 	}
 	for _, check := range service.all("check") {
