@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	fake "github.com/planreview/planreview/internal/github/githubtest"
 	"github.com/planreview/planreview/internal/report"
 	"github.com/planreview/planreview/internal/testrepo"
 )
@@ -46,6 +47,22 @@ func TestABranchThatIsBehindGetsTodaysSetup(t *testing.T) {
 	if r := reportOf(t, out); out.status != exitFindings || r.FailOn != report.FailOnWarning || r.Count(report.Warning) != 1 || len(r.Setup) != 0 {
 		t.Errorf("got %+v", out)
 	}
+}
+
+func TestActionTakesItsSetupFromTheBase(t *testing.T) {
+	w := newWorkflow(t)
+	w.Commit("", "policy/images.rego", "package main\n\nwarn contains input.spec.containers[_].image\n")
+	w.Commit("", ".planreview.yaml", "fail_on: warning\n")
+	head := w.Commit(w.Commit(w.base, fake.Manifest, fake.Bumped), ".planreview/policies/a.rego", warnOfNobody)
+	w.push(head)
+
+	w.run(exitFindings, "--output", "sarif=out.sarif")
+	mustMention(t, w.comment(), "1 warning", "adds the policy file `.planreview/policies/a.rego`. That takes effect once it is merged")
+	mustMention(t, w.read(w.checkout.Path("out.sarif")), "conftest/main.warn")
+	if check := onlyOne(t, w.Checks(head)); check.Conclusion != "failure" {
+		t.Errorf("check = %+v", check)
+	}
+	w.run(exitPass, "--fail-on", "error")
 }
 
 func TestAPolicyFlagFollowsTheTrustedSide(t *testing.T) {

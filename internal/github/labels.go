@@ -29,7 +29,7 @@ func labelsFor(r *report.Report) []string {
 	switch {
 	case destroys:
 		return []string{labelDestroys}
-	case len(r.Images) > 0 && !beyondImages && !plansChange && len(r.Skipped)+r.Count(report.Error)+r.Count(report.Warning) == 0:
+	case len(r.Images) > 0 && !beyondImages && !plansChange && len(r.Skipped)+len(r.Setup)+len(r.Waived)+r.Count(report.Error)+r.Count(report.Warning) == 0:
 		return []string{labelImageBump}
 	default:
 		return nil

@@ -36,6 +36,9 @@ func GitHub(r *report.Report, _ Options) string {
 	for _, line := range skipLines(r, nameTargets(r)) {
 		b.WriteString(WorkflowCommand("notice", "Not reviewed: "+oneLine(line)))
 	}
+	for _, c := range r.Setup {
+		b.WriteString(WorkflowCommand("notice", oneLine(setupSentence(c))))
+	}
 	return b.String() + LogLine(Headline(r))
 }
 

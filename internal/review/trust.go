@@ -50,7 +50,8 @@ func (r *run) baseSetup(ctx context.Context) (*Setup, error) {
 	broken, _, _ := strings.Cut(err.Error(), ":")
 	if r.change.Changed(broken) || slices.ContainsFunc(config.FileNames, r.change.Changed) {
 		if mended, headErr := LoadSetup(ctx, r.change.Head, r.Setup); headErr == nil {
-			r.trustsHead = true
+			reason := fmt.Sprintf("the base's settings and policies do not load, so the change's own are used: %v", err)
+			r.trustsHead, mended.Team.Skips = true, append(mended.Team.Skips, report.Skip{Target: ".", Reason: reason})
 			return mended, nil
 		}
 	}

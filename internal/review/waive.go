@@ -76,7 +76,9 @@ func (r *run) conclude(ctx context.Context, out *report.Report, pairs []*compare
 		out.Setup = append(out.Setup, c)
 	}
 	out.FailOn = cmp.Or(r.setup.Settings.FailOn, out.FailOn)
-	out.Skipped = append(out.Skipped, r.setup.Team.Skips...)
+	for _, skip := range r.setup.Team.Skips {
+		out.Skipped = append(out.Skipped, report.Skip{Target: skip.Target, Reason: r.withoutSecrets(skip.Reason)})
+	}
 	for _, p := range pairs {
 		if name := r.setup.Settings.Discovery.NamedEnvironment(p.Ref().Path); name != "" {
 			if out.Environments == nil {
