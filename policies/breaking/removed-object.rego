@@ -20,6 +20,7 @@ losses := {
 
 findings contains {
 	"at": change.before.at,
+	"group": change.before.kind,
 	"title": sprintf("%s is removed", [text.subject(change.before)]),
 	"detail": sprintf("Pruning it deletes %s.", [loss]),
 } if {
