@@ -23,7 +23,7 @@ func Bump(from, to model.Image) model.Bump {
 		return model.Removed
 	case path.Base(from.Repository) != path.Base(to.Repository):
 		return model.Other
-	case from.Tag == to.Tag && from.Repository == to.Repository:
+	case from.Repository == to.Repository && (from.Tag == to.Tag || to.Digest != "" && (from.Tag == "" || to.Tag == "")):
 		return model.Digest
 	default:
 		return VersionBump(from.Tag, to.Tag)

@@ -35,6 +35,32 @@ func FillChanges(pairs []*Pair) {
 			}
 		}
 	}
+	findOverridden(pairs, containers)
+}
+
+// findOverridden lists the images that are bumped where they are written, and change in no target.
+func findOverridden(pairs []*Pair, containers [][]matched[ownedContainer]) {
+	written := func(c *ownedContainer) model.Image {
+		if c == nil || c.Image.At.Object == nil || c.Image.At.Object.Written == nil {
+			return model.Image{}
+		}
+		value := c.Image.At.Object.Written(c.Image.At.Path)
+		return model.NewImage(value.At, value.Text)
+	}
+	deployed := map[string]bool{}
+	for _, m := range slices.Concat(containers...) {
+		if m.after != nil && (m.before == nil || m.before.Image.Text != m.after.Image.Text) {
+			deployed[written(m.after).Text] = true
+		}
+	}
+	for i, p := range pairs {
+		for _, m := range containers[i] {
+			from, to := written(m.before), written(m.after)
+			if from.Repository == to.Repository && from.Tag != to.Tag && to.Tag != "" && !deployed[to.Text] && to.Tag != m.after.Image.Tag {
+				p.Changes.Overridden = append(p.Changes.Overridden, model.OverriddenBump{Workload: m.after.workload.Subject, Written: to, Runs: m.after.Image})
+			}
+		}
+	}
 }
 
 type matched[T any] struct{ before, after *T }

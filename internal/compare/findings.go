@@ -52,8 +52,10 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 	groupOf := map[cause]int{}
 	for _, p := range all {
 		group := len(groups)
-		for _, c := range p.causes {
-			if earlier, ok := groupOf[c]; ok {
+		// Whatever else a line that does not build causes is part of that fault.
+		rejected := cause{family: "build", name: p.causes[0].name, place: p.Place}
+		for _, c := range append([]cause{rejected}, p.causes...) {
+			if earlier, ok := groupOf[c]; ok && (c != rejected || p.Family() != "secret" && p.Severity != report.Note) {
 				group = min(group, earlier)
 			}
 		}

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -15,15 +16,17 @@ import (
 // kubernetes finds overlays and folders of plain manifests.
 type kubernetes struct {
 	*Index
-	graph     *kustomizations
-	deployers func() []Deployer
-	settings  func() map[string][]*model.Object
+	graph        *kustomizations
+	unrestricted func() bool
+	deployers    func() []Deployer
+	settings     func() map[string][]*model.Object
 }
 
 func newKubernetes(x *Index) *kubernetes {
 	k := &kubernetes{Index: x, graph: newKustomizations(x.env)}
 	k.graph.deployed = x.isDeclaredOverlay
 	k.deployers = sync.OnceValue(func() []Deployer { return x.deployersIn(x.Grep(gitops.Mentioned)) })
+	k.unrestricted = sync.OnceValue(k.findUnrestricted)
 	k.settings = sync.OnceValue(k.findSettings)
 	return k
 }
@@ -112,5 +115,27 @@ func (x *Index) isDeclaredOverlay(dir string) bool { return x.Settings.Discovery
 func (x *Index) IsFragment(dir string) bool {
 	return !x.isDeclaredOverlay(dir) && slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
 		return slices.Contains([]string{"base", "bases", "components", "examples", "samples"}, folder)
+	})
+}
+
+// IsUnlisted reports whether no kustomization names a file, and no plugin or Flux object could be reading it.
+func (x *Index) IsUnlisted(file string) bool {
+	beside := x.kubernetes.graph.file(path.Dir(file))
+	return len(x.kubernetes.graph.naming(file)) == 0 && beside != nil && !beside.ReadsUnlisted() && !strings.HasPrefix(path.Base(file), "ks.")
+}
+
+// LiftsLoadRestrictions reports whether the repository's overlays are built with files from outside their folders allowed.
+func (x *Index) LiftsLoadRestrictions() bool { return x.kubernetes.unrestricted() }
+
+func (k *kubernetes) findUnrestricted() bool {
+	lifts := func(text []byte) bool {
+		return bytes.Contains(text, []byte("LoadRestrictionsNone")) || bytes.Contains(text, []byte("load_restrictor")) || bytes.Contains(text, []byte("kustomize.toolkit.fluxcd.io"))
+	}
+	scripts := k.env.Tree.Find(".", func(name string) bool {
+		return path.Base(name) == "Makefile" || path.Ext(name) == ".sh" || name == "README.md" || strings.HasPrefix(name, ".github/")
+	})
+	return len(k.Grep(lifts)) > 0 || slices.ContainsFunc(scripts, func(name string) bool {
+		text, _ := k.env.Tree.Text(name)
+		return lifts(text)
 	})
 }

@@ -49,6 +49,24 @@ func (ns *needs) addresses(at model.Site, setting, text string) {
 	}
 }
 
+// hostsAndPorts records the Services that pairs of settings name, as DB_HOST and DB_PORT do.
+func (ns *needs) hostsAndPorts(settings []model.EnvVar) {
+	for _, host := range settings {
+		stem, isHost := strings.CutSuffix(strings.ToUpper(host.Name), "HOST")
+		if !isHost || stem == "" {
+			continue
+		}
+		for _, port := range settings {
+			number, err := strconv.Atoi(port.Text)
+			if name, namespace, _ := serviceOf(host.Text); err == nil && strings.EqualFold(port.Name, stem+"PORT") && !strings.Contains(host.Text, ":") {
+				added := ns.add(model.Node{At: host.At, Value: name}, viaAddress, "Service", model.Node{Value: namespace})
+				added.loose, added.shared, added.setting = true, true, port.Name
+				added.port, added.hop = &model.Port{At: port.At, Number: number}, model.URLHop
+			}
+		}
+	}
+}
+
 // serviceOf reads a host as name, name.namespace or name.namespace.svc[.domain]. Only the last is surely a Service.
 func serviceOf(host string) (name, namespace string, qualified bool) {
 	labels := strings.Split(host, ".")

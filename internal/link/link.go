@@ -194,7 +194,9 @@ func (s *site) search(from *model.Object, namespace string, among func(catalog) 
 func (s *site) visible(offers []*offer, from *model.Object, namespace string) []*offer {
 	var seen []*offer
 	for _, o := range offers {
-		if sameNamespace(o.namespace, namespace) && (o.site == s || !o.site.Orphan && !s.isSibling(o.site, from)) {
+		// Another environment is in sight only for a reference that names its namespace.
+		named := known(namespace) && o.namespace == namespace && namespace != from.Namespace && len(s.own.named[kindName{o.kind, o.name}]) > 0
+		if sameNamespace(o.namespace, namespace) && (o.site == s || !o.site.Orphan && (named || !s.isSibling(o.site, from))) {
 			seen = append(seen, o)
 		}
 	}

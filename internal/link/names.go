@@ -107,6 +107,9 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 			return model.StatusAbsent, &model.Clue{Kind: model.ClueRemoved, Before: gone[0].subject(), Object: twin, Certain: certain}
 		}
 	}
+	if former := l.formerTarget(n); former != nil && n.via == viaAddress && !l.mayLack(n.kind) {
+		return model.StatusAbsent, &model.Clue{Kind: model.ClueTwin, Object: former}
+	}
 	if n.loose || l.mayLack(n.kind) {
 		return model.StatusUnknown, nil
 	}
@@ -128,25 +131,26 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 	return model.StatusAbsent, nil
 }
 
-// formerTarget returns the object that the same field named at the base, if this target still defines it.
+// formerTarget returns the object that the same field named at the base, if that still exists.
 func (l *linker) formerTarget(n need) *model.Subject {
-	// One setting can hold many addresses.
-	if l.before == nil || n.via == viaAddress {
+	if l.before == nil {
 		return nil
 	}
 	// An element that was inserted above shifts the field without changing it, and leaves the count alone.
-	uses := func(all []need, name string) (count int) {
+	uses := func(all []need, like need) (count int) {
 		for _, other := range all {
-			if other.from.ID == n.from.ID && other.kind == n.kind && model.WithoutHash(other.name) == model.WithoutHash(name) {
+			if other.from.ID == n.from.ID && other.kind == n.kind && other.namespace == like.namespace && model.WithoutHash(other.name) == model.WithoutHash(like.name) {
 				count++
 			}
 		}
 		return count
 	}
 	for _, old := range l.before.needs {
-		if old.from.ID == n.from.ID && old.kind == n.kind && slices.Equal(old.at.Path, n.at.Path) && uses(l.needs, old.name) < uses(l.before.needs, old.name) {
+		if old.from.ID == n.from.ID && old.kind == n.kind && slices.Equal(old.at.Path, n.at.Path) && uses(l.needs, old) < uses(l.before.needs, old) {
 			old.from = n.from
-			if found := l.find(old); len(found) > 0 && found[0].site == l.site {
+			// One setting can hold many addresses, and moving one to a Service from elsewhere is routine.
+			alike := old.name == n.name || model.Misspelling(n.name, []string{old.name}) != ""
+			if found := l.find(old); len(found) > 0 && (alike || found[0].site == l.site && n.via != viaAddress) {
 				return found[0].subject()
 			}
 		}
@@ -187,6 +191,13 @@ func isSample(file string) bool {
 // twin returns the object of this target that a dangling name was probably meant to be.
 // A slip of a letter always counts. A looser likeness counts when nothing else uses that object.
 func (l *linker) twin(n need) *model.Subject {
+	if workloads := []string{"Deployment", "StatefulSet", "Rollout", "DaemonSet"}; slices.Contains(workloads, n.kind) {
+		for _, kind := range workloads {
+			if found := l.find(need{from: n.from, kind: kind, name: n.name, namespace: n.namespace}); len(found) > 0 {
+				return found[0].subject()
+			}
+		}
+	}
 	byName := map[string]*offer{}
 	var all, idle []string
 	for _, o := range l.offers {

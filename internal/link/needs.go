@@ -104,9 +104,12 @@ func needsOf(o *model.Object) []need {
 			}
 		}
 	case o.Kind == "ConfigMap":
+		var settings []model.EnvVar
 		for key, value := range o.Get("data").Fields() {
 			ns.addresses(value.At, key, value.Text())
+			settings = append(settings, model.EnvVar{Name: key, Value: model.Value{At: value.At, Text: value.Text()}})
 		}
+		ns.hostsAndPorts(settings)
 	}
 	return ns.list
 }
@@ -233,6 +236,7 @@ func podNeeds(w *model.Workload) []need {
 		for _, v := range c.Env {
 			ns.addresses(v.At, v.Name, v.Text)
 		}
+		ns.hostsAndPorts(c.Env)
 		for _, arg := range c.Args {
 			flag, value, joined := strings.Cut(arg.Text, "=")
 			if !joined || !strings.HasPrefix(flag, "-") {

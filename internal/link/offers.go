@@ -84,6 +84,9 @@ func offersOf(o *model.Object) []*offer {
 		}
 		made.closed = !spec.Get("keystores").Exists() && !spec.Get("additionalOutputFormats").Exists()
 	case "Service":
+		for _, port := range spec.Each("ports", "*", "nodePort") {
+			makes(nodePortKind, port.Text())
+		}
 		for _, prefix := range []string{"beta", "alpha"} {
 			makes("Secret", o.Get("metadata", "annotations", "service."+prefix+".openshift.io/serving-cert-secret-name").Text())
 		}

@@ -54,6 +54,8 @@ func surface(t *model.Target) map[string][]model.Mention {
 		switch {
 		case o.kind == podKind:
 			all[signature] = append(labelMentions(o.labels.Strings()), model.Mention{Word: o.name, Beside: []string{"names:"}})
+		case o.kind == nodePortKind:
+			all[signature] = []model.Mention{{Word: o.name, Beside: []string{nodePortKind}}}
 		case o.kind == "Namespace":
 			all[signature] = []model.Mention{{Word: o.name, Beside: []string{"name:"}, Within: "kind: Namespace"}}
 		case slices.Contains(linkedKinds, o.kind):

@@ -2,6 +2,7 @@ package link
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strconv"
 
@@ -122,7 +123,7 @@ func resolveTarget(target model.Port, pods []*offer) model.Port {
 
 // followServices checks each Service's target ports against the pods that it selects.
 func (l *linker) followServices() {
-	first, rivals := len(l.Ports), map[string]*model.Subject{}
+	first := len(l.Ports)
 	var targeted [][]*offer
 	for _, service := range l.offers {
 		if !service.isService() {
@@ -130,9 +131,8 @@ func (l *linker) followServices() {
 		}
 		pods, ports := l.surelySelected(service.object), portsOf(service.object)
 		for _, p := range ports {
-			if key := label(p.node) + p.node.Protocol; p.node.Number != 0 {
-				l.NodePorts = append(l.NodePorts, model.NodePort{Port: p.node, Service: *service.subject(), Rival: rivals[key]})
-				rivals[key] = cmp.Or(rivals[key], service.subject())
+			if p.node.Number != 0 {
+				l.NodePorts = append(l.NodePorts, l.nodePort(service, p.node))
 			}
 			if len(pods) == 0 {
 				continue
@@ -145,6 +145,7 @@ func (l *linker) followServices() {
 				Upstream: l.upstream[service][p.port.Number], Local: pods[0].site == l.site, ID: p.port.At.Identity(),
 			}
 			link.Status = l.targetStatus(p, ports, pods)
+			link.Probed = link.Status == model.StatusAbsent && p.target.Number != 0 && l.undeclared(p.target, pods, true) == model.StatusFound
 			l.addPort(link)
 			targeted = append(targeted, pods)
 		}
@@ -162,6 +163,24 @@ func (l *linker) followServices() {
 			link.Instead = &spare[0]
 		}
 	}
+}
+
+const nodePortKind = "nodePort"
+
+func (l *linker) nodePort(service *offer, port model.Port) model.NodePort {
+	fact := model.NodePort{Port: port, Service: *service.subject()}
+	for _, other := range l.visible(l.world.named[kindName{nodePortKind, label(port)}], service.object, "") {
+		// The same Service in another target, or one under another top folder, is likely in another cluster.
+		if other.object == service.object || other.site != l.site && (other.object.Name == service.name || path.Dir(other.site.Path) != path.Dir(l.Path)) {
+			continue
+		}
+		for _, p := range portsOf(other.object) {
+			if p.node.Number == port.Number && !fact.Local {
+				fact.Rival, fact.RivalAt, fact.Local = other.subject(), p.node.At, other.site == l.site
+			}
+		}
+	}
+	return fact
 }
 
 func (l *linker) targetStatus(p servicePort, siblings []servicePort, pods []*offer) model.Status {
@@ -185,7 +204,7 @@ func (l *linker) targetStatus(p servicePort, siblings []servicePort, pods []*off
 	case len(declared) == 0:
 		return model.StatusUnknown
 	default:
-		return l.undeclared(p.target, pods, true)
+		return l.undeclared(p.target, pods, false)
 	}
 }
 

@@ -18,7 +18,15 @@ type Input struct {
 type Changes struct {
 	Objects    []ObjectChange    `json:"objects"`
 	Containers []ContainerChange `json:"containers"`
+	Overridden []OverriddenBump  `json:"overridden"`
 	Terraform  ModuleChanges     `json:"terraform"`
+}
+
+// OverriddenBump is a new image in a base that no overlay runs, because each sets its own.
+type OverriddenBump struct {
+	Workload Subject `json:"workload"`
+	Written  Image   `json:"written"`
+	Runs     Image   `json:"runs"`
 }
 
 // Action is what a change does to an object.
@@ -36,6 +44,8 @@ type ObjectChange struct {
 	Action Action  `json:"action"`
 	Before *Object `json:"before"`
 	After  *Object `json:"after"`
+	// Familiar is set when the base already used the API version of an object that is new to it.
+	Familiar bool `json:"familiar"`
 	// Elsewhere is set for a deleted object that another target still defines, or that a new remote part may.
 	Elsewhere bool `json:"elsewhere"`
 }

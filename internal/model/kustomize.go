@@ -13,7 +13,8 @@ const (
 // KustomizeEntry is an entry of a kustomization that kustomize ignores in silence when it selects nothing.
 type KustomizeEntry struct {
 	At Site `json:"at"`
-	// Field is patches or images.
+	// Field is patches or images. It is resources for a file beside the kustomization that none lists,
+	// and outside for a file that lies outside the kustomization's folder.
 	Field string `json:"field"`
 	// Selects is the patch's target or the image's name, and Sets the image that it would become.
 	Selects string `json:"selects"`

@@ -113,6 +113,8 @@ type PortLink struct {
 	Upstream *Subject `json:"upstream"`
 	// Agreed is set when this link held at the base.
 	Agreed bool `json:"agreed"`
+	// Probed is set when no container declares the port, but one is probed on it.
+	Probed bool `json:"probed"`
 	// Instead is the port that was probably meant, or null.
 	Instead *Port `json:"instead"`
 	// Local is set when both ends are built together.
@@ -126,8 +128,11 @@ type PortLink struct {
 type NodePort struct {
 	Port
 	Service Subject `json:"service"`
-	// Rival is an earlier Service of the same target with the same port, or null.
-	Rival *Subject `json:"rival"`
+	// Rival is another Service with the same port, or null. RivalAt is that port.
+	Rival   *Subject `json:"rival"`
+	RivalAt Site     `json:"rival_at"`
+	// Local is set when both are built together.
+	Local bool `json:"local"`
 }
 
 // Wake is a workload that a Sablier middleware starts on demand.

@@ -49,7 +49,7 @@ func isSlip(a, b string, distance int) bool {
 		return true
 	}
 	shortest := min(len(a), len(b))
-	return letters(a) != letters(b) && (distance == 1 && shortest >= 4 || distance == 2 && shortest >= 8)
+	return letters(a) != letters(b) && (distance == 1 && max(len(a), len(b)) >= 4 || distance == 2 && shortest >= 8)
 }
 
 func words(name string) []string {

@@ -13,9 +13,11 @@ import (
 func (r *run) judge(ctx context.Context, engine *policy.Engine, pairs []*compare.Pair) error {
 	before := link.NewWorld(r.base.targets(), nil)
 	after := link.NewWorld(r.head.targets(), before)
+	familiar := map[string]bool{}
 	for _, p := range pairs {
 		after.Follow(p.Before, p.After)
 		for i, c := range p.Changes.Objects {
+			p.Changes.Objects[i].Familiar = r.isFamiliar(c, familiar)
 			p.Changes.Objects[i].Elsewhere = c.Action == model.Delete && (after.StillDefined(c.Before) || p.After != nil && p.Before != nil && len(p.After.Unseen) > len(p.Before.Unseen))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // loadKubernetes builds a target's objects, and then does to them what Argo CD or Flux would.
@@ -23,6 +24,7 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 	case model.Overlay:
 		objects, err = kustomize.Build(ctx, s.env, target)
 		target.Orphan = s.index.IsOrphan(target.Path)
+		s.judgeFiles(target)
 	case model.Chart:
 		objects, remote, err = helm.Build(ctx, s.env, target, target.Path, s.release(target))
 	default:
@@ -46,6 +48,18 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 	target.Fragment = target.Orphan || len(deployers) == 0 && s.index.IsFragment(target.Path)
 	target.Sources = s.sources(target)
 	return err
+}
+
+// judgeFiles adds what only the whole repository can say about an overlay's files.
+func (s *side) judgeFiles(target *model.Target) {
+	target.Kustomize = slices.DeleteFunc(target.Kustomize, func(e model.KustomizeEntry) bool { return e.Field == "outside" && s.index.LiftsLoadRestrictions() })
+	for _, o := range target.LeftOut {
+		if file := o.At.Locate()[0].File; s.index.IsUnlisted(file) {
+			target.Kustomize = append(target.Kustomize, model.KustomizeEntry{
+				At: model.Anchor("unlisted/"+path.Base(file), source.At(file, 1)), Field: "resources", Selects: path.Base(file), Status: model.StatusAbsent,
+			})
+		}
+	}
 }
 
 // variables returns the Flux variables on which all of a target's deployers agree.
@@ -105,9 +119,9 @@ func (s *side) release(target *model.Target) helm.Release {
 	return helm.Release{Values: s.valueFiles(target, gitops.Source{ValueFiles: []string{path.Join(target.Path, target.Variant)}})}
 }
 
-func (s *side) valueFiles(target *model.Target, source gitops.Source) []helm.Values {
+func (s *side) valueFiles(target *model.Target, from gitops.Source) []helm.Values {
 	var layers []helm.Values
-	for _, file := range source.ValueFiles {
+	for _, file := range from.ValueFiles {
 		if values, ok := helm.ReadValues(s.env, target, file); ok {
 			layers = append(layers, values)
 		}

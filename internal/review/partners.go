@@ -1,9 +1,11 @@
 package review
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/discover"
@@ -95,4 +97,17 @@ func (r *run) idleBases() []report.Skip {
 		}
 	}
 	return skips
+}
+
+// isFamiliar reports whether an object takes up an alpha or beta API version that the base already uses.
+// known remembers the answers, since each costs a search of the base.
+func (r *run) isFamiliar(c model.ObjectChange, known map[string]bool) bool {
+	if c.After == nil || c.Before != nil && c.Before.APIVersion == c.After.APIVersion || !strings.Contains(c.After.APIVersion, "alpha") && !strings.Contains(c.After.APIVersion, "beta") {
+		return false
+	}
+	version := c.After.APIVersion
+	if _, asked := known[version]; !asked {
+		known[version] = len(r.base.index.Grep(func(text []byte) bool { return bytes.Contains(text, []byte("apiVersion: "+version)) })) > 0
+	}
+	return known[version]
 }

@@ -131,6 +131,9 @@ func (m *Masker) Opaque(name, value string) (string, *model.Leak) {
 	_, leak := m.Named(name, trimmed)
 	if leak == nil && !strings.ContainsAny(trimmed, " \n") && judge(secretName, trimmed) == certain {
 		m.Hide(trimmed)
+		if !SettingName(name) && len(trimmed) >= 12 {
+			leak = &model.Leak{Form: model.LeakNamed, Name: name}
+		}
 	}
 	return m.Marker(value), leak
 }

@@ -40,6 +40,12 @@ var (
 // A name that goes on to say file, path, name, ARN or the like is not.
 func SensitiveName(name string) bool { return kindOfName(name) != ordinaryName }
 
+var settingName = regexp.MustCompile(`(?i)(user(name)?|login|host(name)?|port|name|id|region|bucket|domains?|e?mail|endpoint|` +
+	`db|database|address|addr|server|zone|issuer|project|namespace|tenant|org|path|level|mode|ip|version|type|crt|cert|pub|url|repo)$`)
+
+// SettingName reports whether a name is that of a plain setting, which a Secret often holds beside its credentials.
+func SettingName(name string) bool { return settingName.MatchString(name) }
+
 func kindOfName(name string) nameKind {
 	words := splitWords(name)
 	for len(words) > 1 && (slices.Contains(encodingWords, words[len(words)-1]) || isDigits(words[len(words)-1])) {
@@ -107,7 +113,7 @@ var (
 		`[@~.]{0,2}/[\w./@~-]*|[\w./-]+\.(json|ya?ml|txt|pem|key|crt|conf|env|p12|jks)|` +
 		`[a-z][a-z0-9+.-]*://.*|(arn|vault|file|env|secret|ssm|ref\+[a-z]+):.*|projects/.*|ENC\[.*|![a-z_]+.*` +
 		`)$`)
-	reference   = regexp.MustCompile("\\$[{(]|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_]*$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
+	reference   = regexp.MustCompile("\\$[{(]|^\\$\\w+\\{|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_]*$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
 	placeholder = regexp.MustCompile(`(?i)change[-_ ]?(me|it|this)|replace|placeholder|example|dummy|sample|your[-_ ]|redacted|insert|to-?do|fix-?me|` +
 		`not[-_ ]?(set|used|needed|a[-_ ]real)|unused|^fake|^test|xxxx|\*\*\*|\.\.\.|patch[-_ ]?me|set[-_ ]me|override|^(my[-_]?)?(password|secret|token|key)$|` +
 		`^\$(argon2|pbkdf2|scrypt|apr1|2[aby]|[156y])[\w-]*\$`)

@@ -13,7 +13,7 @@ func TestLookAlikesStayReadableAndUnreported(t *testing.T) {
 	for _, args := range [][]string{
 		{"--token-file=/run/secrets/token"}, {"--token-ttl=15m"}, {"--max-tokens=4096"}, {"--enable-token-auth=true"},
 		{"--tls-secret-name=shop-tls"}, {"--password-stdin", "registry.example.com"}, {"--no-password", "orders"},
-		{"--password", "--verbose"}, {"--token=$(TOKEN)"}, {"--token=${TOKEN}"}, {"--token={{ .token }}"}, {"--api-key=$API_KEY"},
+		{"--password", "--verbose"}, {"--token=$(TOKEN)"}, {"--token=${TOKEN}"}, {"--token={{ .token }}"}, {"--api-key=$API_KEY"}, {"--password=$__env{RELAY_2}"},
 		{"--secret=arn:aws:secretsmanager:eu-west-1:111122223333:secret:db-AbC123"}, {"--credentials=/etc/gcp/key.json"},
 		{"--private-key=tls.key"}, {"--initial-cluster-token=etcd-cluster-1"}, {"--cache-key=v1a2b3c4d5"}, {"--bypass=route53x"},
 		{"sh", "-c", `psql "postgres://app:$PASSWORD@db/app" && curl -H "Authorization: Bearer $TOKEN" https://example.com`},

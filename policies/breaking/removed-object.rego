@@ -12,6 +12,7 @@ import data.planreview.lib.text
 
 losses := {
 	"v1 PersistentVolumeClaim": "its volume's data",
+	"apps StatefulSet": "its pods and strands their claims, or deletes those too under a retention policy",
 	"v1 Namespace": "everything in it",
 	"apiextensions.k8s.io CustomResourceDefinition": "every object of its kind",
 	"postgresql.cnpg.io Cluster": "the database's volumes",
@@ -29,6 +30,7 @@ findings contains {
 	not change.elsewhere
 	loss := losses[concat(" ", [split(change.before.api_version, "/")[0], change.before.kind])]
 	not kept(change.before.body)
+	true in {change.before.kind != "StatefulSet", "volumeClaimTemplates" in object.keys(object.get(change.before.body, "spec", {}))}
 }
 
 kept(body) if {

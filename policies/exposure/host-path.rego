@@ -3,7 +3,7 @@
 # description: >-
 #   Whoever controls a container with the Docker or containerd socket, or with the node's root, configuration or kubelet
 #   folders, controls the node and every workload on it. A read-only mount does not protect a socket. Other host paths
-#   are a note.
+#   are a warning when a running container gains them, and a note in a new one.
 # custom:
 #   severity: warning
 #   fix: Remove the mount, narrow it, or put a filtering proxy in front of the socket.
@@ -15,7 +15,7 @@ import data.planreview.lib.text
 findings contains {
 	"at": mounts[0].at,
 	"key": paths,
-	"severity": text.choose(power == "", "note", "warning"),
+	"severity": text.choose([power, count(paths & gained)] == ["", 0], "note", "warning"),
 	"title": sprintf("%s mounts the node's %s", [text.code(container.name), text.codes(paths)]),
 	"detail": text.sentences([power, text.variant(workload)]),
 	"related": [{"at": mount.at, "message": "It mounts this too."} | some mount in mounts],
@@ -26,6 +26,14 @@ findings contains {
 	some power in {grants(mount.text) | some mount in exposed}
 	mounts := [mount | some mount in exposed; grants(mount.text) == power]
 	paths := {mount.text | some mount in mounts}
+}
+
+gained contains mount.text if {
+	some change in input.changes.containers
+	change.before != null
+	some mount in change.after.host_mounts
+	not mount.text in {old.text | some old in change.before.host_mounts}
+	count(change.after.host_mounts) > count(change.before.host_mounts)
 }
 
 grants(path) := "The container runtime's socket gives it root on the node." if {

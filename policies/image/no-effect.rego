@@ -24,3 +24,15 @@ findings contains {
 	entry.field == "images"
 	entry.status == "absent"
 }
+
+findings contains {
+	"at": bump.written.at,
+	"key": bump.written.tag,
+	"title": sprintf("The tag %s of %s deploys nothing", [text.code(bump.written.tag), text.subject(bump.workload)]),
+	"detail": "Every overlay that builds it sets a tag of its own.",
+	"fix": "Bump the tag in the overlays.",
+	"related": [{"at": bump.runs.at, "message": "This overrides it.", "context": true}],
+} if {
+	some bump in input.changes.overridden
+	regex.match(`[0-9]`, bump.written.tag)
+}

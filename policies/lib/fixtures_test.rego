@@ -11,7 +11,7 @@ link(hop, fields) := {"links": {"ports": [object.union(
 	{
 		"hop": hop, "from": subject("Service", "web"), "via": "80", "wants": port(8080, ""),
 		"to": subject("Deployment", "web"), "offers": [port(3000, "http")], "status": "absent",
-		"upstream": null, "agreed": false, "instead": null, "local": true,
+		"upstream": null, "agreed": false, "probed": false, "instead": null, "local": true,
 	},
 	fields,
 )]}}

@@ -2,7 +2,7 @@
 # title: An object uses a retired API version
 # description: >-
 #   Current releases of Kubernetes or of the operator no longer serve this version, so the object cannot be applied, or
-#   blocks the next upgrade. It is a note where the target already relies on that version.
+#   blocks the next upgrade. It is a note where the repository already relies on that version.
 # custom:
 #   severity: warning
 #   fix: Move to the version that replaces it.
@@ -71,14 +71,7 @@ findings contains {
 	count(entry) > 0
 }
 
-arrivals contains change.after.id if {
+established contains change.after.api_version if {
 	some change in input.changes.objects
-	change.after != null
-	object.get(change, ["before", "api_version"], "") != change.after.api_version
-}
-
-established contains thing.api_version if {
-	count(arrivals) > 0
-	some thing in input.objects
-	not thing.id in arrivals
+	change.familiar
 }

@@ -28,9 +28,11 @@ findings contains {
 findings contains {
 	"at": port.at,
 	"key": port.number,
+	"group": sprintf("%d", [port.number]),
+	"severity": text.choose(port.local, "error", "warning"),
 	"title": sprintf("%s asks for a node port that is taken", [text.subject(port.service)]),
 	"detail": sprintf("%s has %s too.", [text.subject(port.rival), text.code(port.number)]),
-	"related": [{"at": port.rival.at, "path": ["spec", "ports"], "message": "The other Service is here."}],
+	"related": [{"at": port.rival_at, "message": "The other Service is here."}],
 } if {
 	some port in input.links.node_ports
 	port.rival != null

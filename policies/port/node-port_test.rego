@@ -8,6 +8,8 @@ opening(number, rival) := {"links": {"node_ports": [{
 	"number": number,
 	"service": given.subject("Service", "web"),
 	"rival": rival,
+	"rival_at": "rival",
+	"local": true,
 }]}}
 
 test_a_port_outside_the_range_is_a_warning if {
@@ -19,7 +21,7 @@ test_a_port_outside_the_range_is_a_warning if {
 test_a_taken_port_is_an_error if {
 	case := opening(30080, given.subject("Service", "api"))
 	findings := rule.findings with input as case
-	given.severities(findings) == ["default"]
+	given.severities(findings) == ["error"]
 }
 
 test_a_free_port_is_quiet if {

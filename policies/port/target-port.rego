@@ -27,6 +27,9 @@ findings contains ports.finding(link, {
 }) if {
 	some link in ports.broken
 	link.hop == "target"
+
+	# A probe on the port shows that it is open, unless the declaration has just moved away from both.
+	true in {link.probed == false, [link.agreed, link.instead != null] == [true, true]}
 }
 
 severity(link) := "error" if {

@@ -49,7 +49,8 @@ detail(ref) := sprintf("An overlay renames it to %s.", [text.code(ref.clue.objec
 	text.code(ref.clue.object.namespace),
 	text.code(ref.namespace),
 ]) if {
-	ref.clue.kind == "other-namespace"
+	ref.clue.kind in {"other-namespace", "twin"}
+	true in {ref.clue.kind == "other-namespace", text.subject(ref.clue.object) == text.subject(ref)}
 } else := "Its file exists, but no kustomization on the way lists it." if {
 	ref.clue.kind == "left-out"
 } else := sprintf("There is %s.", [text.subject(ref.clue.object)]) if {

@@ -21,12 +21,14 @@ const maxFaults = 5
 type validator struct {
 	object *model.Object
 	faults []model.Fault
+	// whole is set when the object is what gets applied, so that an omission is a fault too.
+	whole bool
 }
 
 // Validate records on the target what the API server would reject. It needs the secrets, so it comes before Collect.
 func Validate(target *model.Target, objects []*model.Object) {
 	for _, o := range objects {
-		v := &validator{object: o}
+		v := &validator{object: o, whole: target.Kind != model.Manifests && len(target.Unseen) == 0}
 		if v.checkSchema() && len(v.faults) == 0 {
 			v.checkValues()
 		}
@@ -43,7 +45,7 @@ func (v *validator) reject(n model.Node, cause, fix string, related ...model.Nod
 }
 
 // Placeholders that a script replaces, such as APP_NAME, are no names.
-var placeholderName = regexp.MustCompile(`[A-Z]{3}|[<>{}$%«]`)
+var placeholderName = regexp.MustCompile(`[A-Z]{3}|[<>{}$%«]|^_+$`)
 
 func (v *validator) checkName(n model.Node, what string, check func(string) []string) {
 	if text := n.Text(); text != "" && !undecided(n) && !placeholderName.MatchString(text) {
@@ -165,12 +167,17 @@ func (v *validator) checkPod(pod model.Node, claims []model.Node) {
 					fix = fmt.Sprintf("Did you mean `%s`?", twin)
 				}
 				v.reject(name, fmt.Sprintf("A container mounts the volume `%s`, which the pod does not have.", name.Text()), fix, pod.Each("volumes", "*", "name")...)
+				v.faults[len(v.faults)-1].Tool = "volume"
 			}
 		}
 	}
 }
 
 func (v *validator) checkContainer(c model.Node) {
+	// OpenShift fills images in from triggers.
+	if v.whole && !c.Get("image").Exists() && !strings.Contains(fmt.Sprint(v.object.Get("metadata", "annotations").Value), "triggers") {
+		v.reject(c, fmt.Sprintf("The container `%s` has no image.", c.Get("name").Text()), "If this is a patch, give the container the name that it has in the base.")
+	}
 	v.checkName(c.Get("name"), "container name", validation.IsDNS1123Label)
 	v.checkUnique(c.Each("ports", "*", "name"), "port")
 	v.checkUnique(c.Each("volumeMounts", "*", "mountPath"), "mount path")

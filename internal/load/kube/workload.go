@@ -108,12 +108,7 @@ func arguments(c model.Node, env []model.EnvVar, secrets *secret.Masker) []model
 	return args
 }
 
-var (
-	variableReference = regexp.MustCompile(`(?:^|[^$])\$\(([A-Za-z_][\w.-]*)\)`)
-	// Secrets also hold settings that are no credential.
-	harmlessVariable = regexp.MustCompile(`(?i)(^|[_.-])(user(name)?|login|host(name)?|port|name|id|region|bucket|domains?|e?mail|endpoint|` +
-		`db|database|address|addr|server|zone|issuer|project|namespace|tenant|org|path|level|mode|ip|version)$`)
-)
+var variableReference = regexp.MustCompile(`(?:^|[^$])\$\(([A-Za-z_][\w.-]*)\)`)
 
 // expansion finds a $(VAR) in the last of args that the kubelet fills from a Secret.
 func expansion(c model.Node, env []model.EnvVar, args []string) *model.Leak {
@@ -139,7 +134,7 @@ func expansion(c model.Node, env []model.EnvVar, args []string) *model.Leak {
 		if ref := c.Get("env", strconv.Itoa(i), "valueFrom", "secretKeyRef"); ref.Exists() {
 			key := ref.Get("key").Text()
 			leak.From, leak.Certain = ref.At, leak.Certain || secret.SensitiveName(key)
-			if leak.Certain || !harmlessVariable.MatchString(name) && !harmlessVariable.MatchString(key) {
+			if leak.Certain || !secret.SettingName(name) && !secret.SettingName(key) {
 				return leak
 			}
 		}

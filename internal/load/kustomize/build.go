@@ -112,6 +112,7 @@ func trace(bodies []map[string]any, resources []*resource) []*model.Object {
 			if claimed[r] = true; r.withheld {
 				r.restoreSchemas(o)
 			}
+			o.Written = origins{r, o}.written
 			o.Origins, o.Authored = origins{r, o}, r.kind+"/"+r.namespaces[0]+"/"+r.names[0]
 		}
 		return i >= 0

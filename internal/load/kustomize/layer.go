@@ -17,6 +17,7 @@ import (
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 // maxLayers bounds the kustomizations of one overlay, since a diamond of bases doubles them at every level.
@@ -162,6 +163,11 @@ func (l *layer) available(at yamldoc.Cursor, text string) bool {
 		l.missing(at, text, name)
 	default:
 		l.read[name] = true
+		if !tree.Within(l.Dir, name) {
+			l.target.Kustomize = append(l.target.Kustomize, model.KustomizeEntry{
+				At: model.Anchor("outside/"+path.Base(name), at.Range()), Field: "outside", Selects: text, Status: model.StatusFound,
+			})
+		}
 	}
 	return err == nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/secret"
 )
 
 // patch is one document of a patch, kept to explain a failed build.
@@ -130,6 +131,12 @@ func pointerSteps(pointer string) model.Path {
 	return steps
 }
 
+// appended reports whether a value that a patch appends to a list is the given element of it.
+// A masked element can only be the value that the list otherwise lacks.
+func appended(value yamldoc.Cursor, list, element model.Node) bool {
+	return value.Resembles(element) || secret.HasMarker(element.Text()) && value.Text() != "" && !slices.ContainsFunc(list.Items(), value.Resembles)
+}
+
 // operationWriter follows one operation of a JSON patch.
 func operationWriter(operation yamldoc.Cursor, steps model.Path) writer {
 	value := operation.Get("value")
@@ -141,7 +148,7 @@ func operationWriter(operation yamldoc.Cursor, steps model.Path) writer {
 			return written{lines: operation.Span(), steps: len(p)}
 		case len(p) < n || !p.HasPrefix(steps[:n-1]...):
 			return written{}
-		case steps[n-1] == "-" && !value.Resembles(built.Get(p[:n]...)), steps[n-1] != "-" && steps[n-1] != p[n-1]:
+		case steps[n-1] == "-" && !appended(value, built.Get(p[:n-1]...), built.Get(p[:n]...)), steps[n-1] != "-" && steps[n-1] != p[n-1]:
 			return written{}
 		case !value.Exists() && isIndex(p[n-1]):
 			return written{} // The index of a removed element now belongs to the next one.

@@ -148,3 +148,11 @@ func (o origins) Locate(path model.Path) []source.Range {
 		return ranges
 	}
 }
+
+func (o origins) written(path model.Path) model.Value {
+	found, steps := o.top.Follow(o.built.Root(), path)
+	if steps < len(path) || o.generated || o.template != nil {
+		return model.Value{}
+	}
+	return model.NewValue(model.Anchor("written/"+o.built.Identity(), found.Range()), found.Text(), nil)
+}
