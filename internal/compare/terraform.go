@@ -130,8 +130,7 @@ func removedOutputs(before []model.Output, head *model.Interface) []model.Remove
 func skipRemoteModules(before *model.Module, after *model.Target) {
 	var changed []string
 	for _, b := range after.Terraform.Blocks {
-		i := slices.IndexFunc(before.Blocks, func(old model.StateBlock) bool { return old.Address == b.Address })
-		if b.Remote && (i < 0 || !sameRelease(before.Blocks[i], b)) {
+		if b.Remote && !slices.ContainsFunc(before.Blocks, func(old model.StateBlock) bool { return old.Address == b.Address && sameRelease(old, b) }) {
 			changed = append(changed, "`"+b.Address+"`")
 		}
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +18,10 @@ var bindingArguments = []string{"policy_arn", "role", "member", "user", "zone_id
 // generation ends the name of a resource that is replaced on purpose by counting up, as keys are rotated.
 var generation = regexp.MustCompile(`[_-]v?[0-9]+$`)
 
+func isNextGeneration(from, to string) bool {
+	return generation.MatchString(to) && generation.ReplaceAllString(to, "") == generation.ReplaceAllString(from, "")
+}
+
 func below(address, outer string) bool {
 	return outer != "" && (address == outer || strings.HasPrefix(address, outer+"."))
 }
@@ -25,8 +30,8 @@ func below(address, outer string) bool {
 func addressChanges(before, after *model.Module) []model.AddressChange {
 	mentioned := func(b model.StateBlock) bool {
 		return slices.ContainsFunc(after.Moves, func(m model.Move) bool {
-			return !slices.Contains(before.Moves, m) && (below(b.Address, m.From) || below(b.Address, m.To) || below(m.From, b.Address) || below(m.To, b.Address)) ||
-				m.From == b.Address
+			touches := below(b.Address, m.From) || below(b.Address, m.To) || below(m.From, b.Address) || below(m.To, b.Address)
+			return m.From == b.Address || touches && !slices.Contains(before.Moves, m)
 		})
 	}
 	old := map[string]model.StateBlock{}
@@ -63,17 +68,23 @@ func addressChanges(before, after *model.Module) []model.AddressChange {
 			added = slices.DeleteFunc(added, func(b model.StateBlock) bool { return below(b.Address, next.Address) })
 		}
 	}
-	return changes
+	// One moved block in a module serves all its calls.
+	told := map[string]bool{}
+	return slices.DeleteFunc(changes, func(c model.AddressChange) bool {
+		key := fmt.Sprint(c.At.Locate(), c.From, c.To)
+		repeated := told[key]
+		told[key] = true
+		return repeated
+	})
 }
 
 func likest(was model.StateBlock, candidates []model.StateBlock) int {
 	best, bestLikeness := -1, 0.0
 	for i, b := range candidates {
-		if b.Type != was.Type || b.Address != was.Address && generation.MatchString(b.Address) &&
-			generation.ReplaceAllString(b.Address, "") == generation.ReplaceAllString(was.Address, "") {
+		if b.Type != was.Type {
 			continue
 		}
-		if l := likeness(was, b); l >= minLikeness && l > bestLikeness {
+		if l := likeness(was, b); l >= minLikeness && l > bestLikeness && !isNextGeneration(was.Address, b.Address) {
 			best, bestLikeness = i, l
 		}
 	}

@@ -33,12 +33,12 @@ func (l *loader) describeAddresses(ctx context.Context) {
 		for _, b := range node.Blocks {
 			if b.Kind == module.Resource || b.Kind == module.Call {
 				s := stateBlock(node, b)
-				s.Name = func() string {
+				s.Name = sync.OnceValue(func() string {
 					if name := names()[s.Address]; name != nil {
 						return name()
 					}
 					return ""
-				}
+				})
 				l.facts.Blocks = append(l.facts.Blocks, s)
 			}
 		}
@@ -51,7 +51,7 @@ func (l *loader) describeAddresses(ctx context.Context) {
 }
 
 // namingArguments give a resource its identity in the cloud.
-var namingArguments = []string{"name", "name_prefix", "bucket", "identifier", "cluster_identifier", "family", "secret_id", "function_name"}
+var namingArguments = []string{"name", "name_prefix", "bucket", "identifier", "cluster_identifier", "family", "secret_id", "function_name", "alarm_name"}
 
 // cloudNames maps each resource's address to a function that evaluates the name of its first instance.
 func (l *loader) cloudNames(ctx context.Context) map[string]func() string {
@@ -85,7 +85,7 @@ func stateBlock(node *module.Node, b *module.Block) model.StateBlock {
 			s.Repeat, s.RepeatAt = name, declarationSite(node, b, name)
 		}
 	}
-	s.Arguments = func() map[string]uint64 {
+	s.Arguments = sync.OnceValue(func() map[string]uint64 {
 		digests := map[string]uint64{}
 		for name, a := range b.Body.Attributes {
 			digests[name] = digest(b, a.Expr)
@@ -94,7 +94,7 @@ func stateBlock(node *module.Node, b *module.Block) model.StateBlock {
 			digests[nested.Type] += digest(b, nested)
 		}
 		return digests
-	}
+	})
 	return s
 }
 

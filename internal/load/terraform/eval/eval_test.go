@@ -177,7 +177,7 @@ locals {
   client_secret = aws_secretsmanager_secret.db_password.arn
 }
 `
-	for expr, want := range map[string]string{
+	for expr, want := range map[string]string{ //nolint:gosec // These are expressions, not credentials.
 		`var.plain`: "", `var.token_file`: "", `var.db_password`: "", `local.client_secret`: "", `data.aws_ssm_parameter.ami.value`: "",
 		`sha256(var.join)`: "", `local.document.host`: "", `var.join == "" ? "a" : "b"`: "", `nonsensitive(var.join)`: "",
 
