@@ -23,7 +23,8 @@ func isNextGeneration(from, to string) bool {
 }
 
 func below(address, outer string) bool {
-	return outer != "" && (address == outer || strings.HasPrefix(address, outer+"."))
+	rest, inside := strings.CutPrefix(address, outer)
+	return inside && outer != "" && (rest == "" || rest[0] == '.')
 }
 
 // addressChanges finds the blocks that Terraform would destroy and create only because their address changes.

@@ -118,8 +118,8 @@ func addressIn(node *module.Node, block *hclsyntax.Block, name string) string {
 // firstAddress follows moved blocks backwards, so that a finding on a resource outlasts its renaming.
 func (l *loader) firstAddress(address string) string {
 	for _, m := range slices.Backward(l.facts.Moves) {
-		if rest, ok := strings.CutPrefix(address+".", m.To+"."); ok && m.From != "" {
-			address = strings.TrimSuffix(m.From+"."+rest, ".")
+		if rest, ok := strings.CutPrefix(address, m.To); ok && m.From != "" && m.To != "" && (rest == "" || rest[0] == '.') {
+			address = m.From + rest
 		}
 	}
 	return address

@@ -98,7 +98,9 @@ func (f *follower) checkGroups(kind model.CloudHopKind, port model.Node, protoco
 		return
 	}
 	hop := newHop(kind, port, groups[0])
-	hop.Doubtful = slices.ContainsFunc(groups, f.Shared)
+	// Shared walks the whole target, so it is asked only when the answer matters.
+	hop.Doubtful = number != 0 && len(rules) > 0 && !slices.ContainsFunc(rules, func(r resource.Rule) bool { return r.Covers(protocol, number) }) &&
+		slices.ContainsFunc(groups, f.Shared)
 	f.admit(hop, protocol, rules)
 }
 
