@@ -74,6 +74,7 @@ func TestPartialAndFullLoadsAgreeOnEveryRun(t *testing.T) {
 // resavings rewrite a file as another editor or tool would.
 var resavings = map[string]func(name string, text []byte) []byte{
 	"CRLF":     func(_ string, text []byte) []byte { return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")) },
+	"CR":       func(_ string, text []byte) []byte { return bytes.ReplaceAll(text, []byte("\n"), []byte("\r")) },
 	"BOM":      func(_ string, text []byte) []byte { return append([]byte("\xef\xbb\xbf"), text...) },
 	"trimmed":  func(_ string, text []byte) []byte { return bytes.TrimRight(text, "\n") },
 	"comments": func(_ string, text []byte) []byte { return append([]byte("# 주석\n\n---\n"), text...) },

@@ -29,11 +29,28 @@ var (
 func (v *validator) checkSchema() bool {
 	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(v.object.APIVersion, v.object.Kind))
 	if err != nil {
+		v.checkKind()
 		v.conform(v.object.Get("metadata"), reflect.TypeFor[meta.ObjectMeta](), nil)
 		return false
 	}
 	v.conform(v.object.Root(), reflect.TypeOf(typed), nil)
 	return true
+}
+
+// checkKind finds a common built-in kind that is miscapitalised, or stands under another built-in API version.
+func (v *validator) checkKind() {
+	version, err := schema.ParseGroupVersion(v.object.APIVersion)
+	if err != nil || !scheme.Scheme.IsVersionRegistered(version) || version.Group == "extensions" {
+		return
+	}
+	for _, home := range []schema.GroupVersion{{Version: "v1"}, {Group: "apps", Version: "v1"}, {Group: "batch", Version: "v1"}, {Group: "networking.k8s.io", Version: "v1"}} {
+		for kind := range scheme.Scheme.KnownTypes(home) {
+			if strings.EqualFold(kind, v.object.Kind) && len(v.faults) == 0 {
+				v.reject(v.object.Get("kind"), fmt.Sprintf("`%s` has no kind `%s`.", v.object.APIVersion, v.object.Kind),
+					fmt.Sprintf("Write `apiVersion: %s` and `kind: %s`.", home, kind), v.object.Get("apiVersion"))
+			}
+		}
+	}
 }
 
 // fieldsOf returns a struct's fields by their JSON names, those of inlined structs included.

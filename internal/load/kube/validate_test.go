@@ -102,3 +102,11 @@ func TestValidateLeavesLaterSubstitutionsAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestValidateKnowsWhereBuiltInKindsLive(t *testing.T) {
+	for head, want := range map[string]int{"apiVersion: v1, kind: Deployment": 1, "apiVersion: v1, kind: configmap": 1, "apiVersion: serving.knative.dev/v1, kind: Service": 0} {
+		if faults := faultsOf(t, "{"+head+", metadata: {name: web}}"); len(faults) != want {
+			t.Errorf("%s gives %+v", head, faults)
+		}
+	}
+}
