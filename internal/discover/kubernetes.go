@@ -27,6 +27,7 @@ func newKubernetes(x *Index) *kubernetes {
 	k.graph.deployed = x.isDeclaredOverlay
 	k.deployers = sync.OnceValue(func() []Deployer { return x.deployersIn(x.Grep(gitops.Mentioned)) })
 	k.unrestricted = sync.OnceValue(k.findUnrestricted)
+	k.graph.synced = func(dir string) bool { return len(x.DeployersOf(model.TargetRef{Path: dir, Kind: model.Overlay})) > 0 }
 	k.settings = sync.OnceValue(k.findSettings)
 	return k
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/kustomize"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 // kustomizations answers which kustomizations use a path. Parsing thousands of them would cost more than a
@@ -18,6 +19,8 @@ type kustomizations struct {
 	// mentions maps a path to the folders whose kustomization might name it. The key "" lists them all.
 	mentions func() map[string][]string
 	parsed   sync.Map
+	// synced reports whether Argo CD or Flux names a folder.
+	synced func(dir string) bool
 	// deployed reports whether the settings call a folder an overlay.
 	deployed func(dir string) bool
 }
@@ -102,8 +105,24 @@ func (k *kustomizations) isRoot(dir string) bool {
 	if f == nil || f.IsComponent() {
 		return false
 	}
+	users := k.naming(dir)
+	if len(users) == 0 || k.deployed(dir) || k.standsAlone(dir, users) {
+		return true
+	}
 	// Members of a cycle all have users, and only a build can report it.
-	return k.deployed(dir) || len(k.naming(dir)) == 0 || !slices.ContainsFunc(k.above([]string{dir}), func(user string) bool { return len(k.naming(user)) == 0 }) && slices.Contains(k.above(k.naming(dir)), dir)
+	above := k.above(users)
+	return slices.Contains(above, dir) && !slices.ContainsFunc(above, func(user string) bool { return len(k.naming(user)) == 0 })
+}
+
+// standsAlone reports whether a kustomization that others build on is deployed itself too, as staging is under prod.
+func (k *kustomizations) standsAlone(dir string, users []string) bool {
+	if slices.ContainsFunc([]string{"base", "common", "shared", "default", "component"}, func(word string) bool { return strings.Contains(path.Base(dir), word) }) {
+		return false
+	}
+	// What gathers the folders below it deploys them already.
+	users = slices.DeleteFunc(slices.Clone(users), func(user string) bool { return tree.Within(user, dir) })
+	isEnvironment := slices.Contains([]string{"overlays", "environments", "envs"}, path.Base(path.Dir(dir)))
+	return len(users) > 0 && (isEnvironment && slices.ContainsFunc(users, func(user string) bool { return tree.Within(path.Dir(dir), user) }) || k.synced(dir))
 }
 
 // above returns the folders together with all that include them.

@@ -84,6 +84,9 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 		return nil, err
 	}
 	pairs := compare.Pairs(r.change, slices.DeleteFunc(r.base.targets(), r.base.isIdle), slices.DeleteFunc(r.head.targets(), r.head.isIdle))
+	for _, p := range pairs {
+		reviewTheRest(p)
+	}
 	if !r.linting {
 		compare.FillChanges(pairs)
 	}
