@@ -41,7 +41,7 @@ func (n nomadFinder) has(ref model.TargetRef) bool {
 		// It has to be listed as not reviewed.
 		return strings.Contains(path.Base(ref.Path), ".nomad") && n.env.Tree.IsFile(ref.Path)
 	}
-	return nomad.LooksLikeJob(text) && !n.terraformSubmits(ref.Path)
+	return nomad.LooksLikeJob(ref.Path, text) && !n.terraformSubmits(ref.Path)
 }
 
 // terraformSubmits reports whether a Terraform module names a job's file, which makes the job part of its root.
@@ -79,6 +79,6 @@ func (x *Index) JobsBeside(job string) []string {
 	x.env.Tree.Prefetch(files)
 	return slices.DeleteFunc(files, func(name string) bool {
 		text, _ := x.env.Tree.Text(name)
-		return !nomad.LooksLikeJob(text)
+		return !nomad.LooksLikeJob(name, text)
 	})
 }

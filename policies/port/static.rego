@@ -27,4 +27,7 @@ detail(clash) := sprintf("%s and %s both reserve it, so Nomad rejects the job.",
 	text.code(clash.port.label),
 ]) if {
 	clash.other_group == null
-} else := sprintf("%s reserves it too. They must share a node, so only one of them can be placed.", [text.subject(clash.other_group)])
+} else := text.sentences([
+	sprintf("%s reserves it too.", [text.subject(clash.other_group)]),
+	"They must share a node, so only one of them can be placed.",
+])

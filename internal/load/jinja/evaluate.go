@@ -263,10 +263,11 @@ var comparisonTests = map[string]string{"eq": "==", "equalto": "==", "sameas": "
 func (r *run) test(name string, v value, a arguments) value {
 	switch {
 	case name == "defined" || name == "undefined":
+		if v.kind == unknownKind {
+			return value{}
+		}
 		if v.kind == undefinedKind {
 			r.propose(v.setting, value{kind: someKind}, "is set")
-		} else if v.kind == unknownKind {
-			return value{}
 		}
 		return boolean((v.kind == undefinedKind) == (name == "undefined"))
 	case name == "true" || name == "false":

@@ -42,7 +42,7 @@ type expression struct {
 func (e *expression) text() string {
 	var b strings.Builder
 	for i, t := range e.tokens {
-		if i > 0 && !strings.Contains(".[](),", t.text) && !strings.Contains(".[(", e.tokens[i-1].text) {
+		if i > 0 && !t.isOneOf(".[](),") && !e.tokens[i-1].isOneOf(".[(") {
 			b.WriteByte(' ')
 		}
 		if t.kind == stringToken {

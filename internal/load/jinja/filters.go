@@ -94,8 +94,12 @@ func textFilter(name string, v value, a arguments) value {
 	switch {
 	case name == "indent":
 		return indented(s, a)
-	case name == "replace" && len(a.positional) == 2 && (v.known() || !strings.Contains(model.UnknownText, first)):
-		return text(strings.ReplaceAll(s, first, second))
+	case name == "replace" && len(a.positional) == 2:
+		parts := strings.Split(s, model.UnknownText)
+		for i, part := range parts {
+			parts[i] = strings.ReplaceAll(part, first, second)
+		}
+		return text(strings.Join(parts, model.UnknownText))
 	case (name == "trim" || name == "strip") && first == "":
 		return text(strings.TrimSpace(s))
 	case name == "lower":

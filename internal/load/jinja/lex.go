@@ -53,6 +53,10 @@ type token struct {
 	line int
 }
 
+func (t token) isOneOf(symbols string) bool {
+	return t.kind == symbolToken && strings.ContainsAny(t.text, symbols)
+}
+
 type lexer struct {
 	rest   string
 	line   int
@@ -197,9 +201,9 @@ func (l *lexer) tag(kind string) *SyntaxError {
 		} else if length == 0 {
 			return &SyntaxError{line, "a tag holds a character or an open quote that Jinja cannot read"}
 		}
-		if t.kind == symbolToken && strings.Contains("([{", t.text) {
+		if t.isOneOf("([{") {
 			depth++
-		} else if t.kind == symbolToken && strings.Contains(")]}", t.text) {
+		} else if t.isOneOf(")]}") {
 			if depth--; depth < 0 {
 				return &SyntaxError{opened, "a tag is not closed, or closes a bracket that was not opened"}
 			}

@@ -46,18 +46,19 @@ func (b *block) all(kinds ...string) []*block {
 	if len(kinds) == 0 {
 		return []*block{b}
 	}
+	kind, rest := kinds[0], kinds[1:]
 	var found []*block
 	for _, child := range b.blocks {
-		if child.kind == kinds[0] {
-			found = append(found, child.all(kinds[1:]...)...)
+		if child.kind == kind {
+			found = append(found, child.all(rest...)...)
 		}
 	}
-	for _, v := range b.get(kinds[0]).elements() {
-		child := &block{kind: kinds[0], id: b.id + "/" + kinds[0], at: v.own(), names: v.keys, arguments: map[string]value{}, open: v.shape != object}
+	for _, v := range b.get(kind).elements() {
+		child := &block{kind: kind, id: b.id + "/" + kind, at: v.own(), names: v.keys, arguments: map[string]value{}, open: v.shape != object}
 		for i, key := range v.keys {
 			child.arguments[key] = v.items[i]
 		}
-		found = append(found, child.all(kinds[1:]...)...)
+		found = append(found, child.all(rest...)...)
 	}
 	return found
 }
@@ -142,7 +143,8 @@ func (r *reader) expand(dynamic *hclsyntax.Block, in scope) []*block {
 			key := value{shape: scalar, text: model.UnknownText, spans: each.spans}
 			if each.shape == object {
 				key.text = each.keys[j]
-			} else if each.shape == list {
+			}
+			if each.shape == list {
 				key.text = strconv.Itoa(i)
 			}
 			if r.steps > maxSteps {

@@ -14,15 +14,16 @@ import (
 )
 
 var (
-	jobHeader  = regexp.MustCompile(`(?m)^[ \t]*job[ \t]+(?:["\[{$].*|[\w-]+[ \t]*)\{`)
+	jobHeader  = regexp.MustCompile(`(?m)^[ \t]*job[ \t]+(?:["\[{$]|[\w-]+[ \t]*\{)`)
 	jobContent = regexp.MustCompile(`\b(?:group|task)"?[ \t]+\S.*\{`)
 	// A page or a program that only quotes a job starts with something else.
 	jobOpening = regexp.MustCompile(`^(?s:\s|#[^\n]*|//[^\n]*|/\*.*?\*/)*(?:(?:job|variable)[ \t]|(?:variables|locals)\s*\{|\{[{%#]|[%$]\{|\[\[)`)
 )
 
-// LooksLikeJob reports whether a text is a jobspec, or a template of one.
-func LooksLikeJob(text []byte) bool {
-	return bytes.Contains(text, []byte("job")) && jobOpening.Match(text) && jobHeader.Match(text) && jobContent.Match(text)
+// LooksLikeJob reports whether a file is a jobspec, or a template of one. One that is named as a job may be badly broken.
+func LooksLikeJob(name string, text []byte) bool {
+	named := strings.HasSuffix(name, ".nomad") || strings.HasSuffix(name, ".nomad.hcl")
+	return bytes.Contains(text, []byte("job")) && (named || jobOpening.Match(text) && jobContent.Match(text)) && jobHeader.Match(text)
 }
 
 var (

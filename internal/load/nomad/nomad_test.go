@@ -200,7 +200,7 @@ func TestASecretPieceIsTracedToItsTemplateLine(t *testing.T) {
 }
 
 func TestWrittenSecretsAreDropped(t *testing.T) {
-	const password = "q7Xv2LmZ9rTb"
+	const password = "q7Xv2LmZ9rTb" //nolint:gosec // It is made up.
 	target := read(job{
 		top:    `variable "db_password" { default = "` + password + `" }`,
 		task:   "env {\nA = var.db_password\nAPI_TOKEN = \"" + password + "\"\n}\ntemplate {\ndestination = \"a.yml\"\ndata = \"password: " + password + "\"\n}",
@@ -264,12 +264,13 @@ func TestRunawayJobsEnd(t *testing.T) {
 func TestLooksLikeJob(t *testing.T) {
 	for text, want := range map[string]bool{
 		"# Web\n" + job{}.String():                      true,
+		strings.Replace(job{}.String(), " {", "", 1):    true,
 		"{% set a = 1 %}\n" + job{}.String():            true,
 		"# Jobs\n\n```hcl\n" + job{}.String() + "```":   false,
 		"#!/bin/sh\ncat <<E\n" + job{}.String() + "E":   false,
 		"job \"build\" {\n  container(\"alpine\")\n}\n": false,
 	} {
-		if LooksLikeJob([]byte(text)) != want {
+		if LooksLikeJob("web.hcl", []byte(text)) != want {
 			t.Errorf("want %v for %q", want, text)
 		}
 	}
