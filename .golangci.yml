@@ -20,6 +20,10 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  exclusions:
+    rules:
+      # Tests plant made-up credentials, and seed their random numbers.
+      - {path: _test\.go, linters: [gosec], text: "G101|G404"}
   settings:
     gosec:
       # Running git and reading the files that a user names is this program's job.

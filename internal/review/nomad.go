@@ -27,6 +27,7 @@ func loadNomad(ctx context.Context, s *side, target *model.Target) error {
 	return err
 }
 
+//nolint:unparam // It has the signature of a loader.
 func loadAnsible(_ context.Context, s *side, target *model.Target) error {
 	ansible.Check(s.env, target)
 	return nil

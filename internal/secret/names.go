@@ -113,7 +113,7 @@ var (
 		`[@~.]{0,2}/[\w./@~-]*|[\w./-]+\.(json|ya?ml|txt|pem|key|crt|conf|env|p12|jks)|` +
 		`[a-z][a-z0-9+.-]*://.*|(arn|vault|file|env|secret|ssm|ref\+[a-z]+):.*|projects/.*|ENC\[.*|![a-z_]+.*` +
 		`)$`)
-	reference   = regexp.MustCompile("\\$[{(]|^\\$\\w+\\{|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_]*$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
+	reference   = regexp.MustCompile("\\$[{(]|^\\$\\w+\\{|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_.:]*$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
 	placeholder = regexp.MustCompile(`(?i)change[-_ ]?(me|it|this)|replace|placeholder|example|dummy|sample|your[-_ ]|redacted|insert|to-?do|fix-?me|` +
 		`not[-_ ]?(set|used|needed|a[-_ ]real)|unused|^fake|^test|xxxx|\*\*\*|\.\.\.|patch[-_ ]?me|set[-_ ]me|override|^(my[-_]?)?(password|secret|token|key)$|` +
 		`^\$(argon2|pbkdf2|scrypt|apr1|2[aby]|[156y])[\w-]*\$`)

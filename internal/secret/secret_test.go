@@ -17,7 +17,7 @@ func TestLookAlikesStayReadableAndUnreported(t *testing.T) {
 		{"--secret=arn:aws:secretsmanager:eu-west-1:111122223333:secret:db-AbC123"}, {"--credentials=/etc/gcp/key.json"},
 		{"--private-key=tls.key"}, {"--initial-cluster-token=etcd-cluster-1"}, {"--cache-key=v1a2b3c4d5"}, {"--bypass=route53x"},
 		{"sh", "-c", `psql "postgres://app:$PASSWORD@db/app" && curl -H "Authorization: Bearer $TOKEN" https://example.com`},
-		{"sh", "-c", "TOKEN=$(cat /run/token); mysql -h db -P 3306 -p$MYSQL_PWD"}, {"ssh://git@example.com:22/repo.git"},
+		{"sh", "-c", "TOKEN=$(cat /run/token); mysql -h db -P 3306 -p$MYSQL_PWD"}, {"pwsh", "-c", "$password = $secret.password2"}, {"ssh://git@example.com:22/repo.git"},
 	} {
 		masked := slices.Clone(args)
 		for _, leak := range NewMasker().Args(masked) {
@@ -49,7 +49,7 @@ func TestPlantedSecretsAreFoundInEverySpelling(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 50 {
-		value := "k7" + strings.Map(func(r rune) rune { return []rune("bcdfghjkmnpqrstvwzBCDFGH23456789")[random.IntN(32)] }, strings.Repeat(".", 14)) + "Q9"
+		value := "k7" + strings.Map(func(rune) rune { return []rune("bcdfghjkmnpqrstvwzBCDFGH23456789")[random.IntN(32)] }, strings.Repeat(".", 14)) + "Q9"
 		for _, spelling := range spellings {
 			args := slices.Clone(spelling)
 			args[len(args)-1] = fmt.Sprintf(args[len(args)-1], value)

@@ -25,15 +25,18 @@ temporary(source) if regex.match(pattern, source.revision.text)
 
 # Leaving the default branch for a name that is no version, commit or environment.
 temporary(source) if {
+	not regex.match(lasting, source.revision.text)
 	some change in input.changes.objects
 	change.after.at == source.owner.at
 	before := json.marshal(change.before.body.spec)
 	regex.match(`"(targetRevision|branch)":"(main|master|HEAD)"`, before)
 	not contains(before, json.marshal(source.revision.text))
-	not regex.match(lasting, source.revision.text)
 }
 
-lasting := `(?i)[0-9]\.[0-9x*]|^v?[0-9a-f]+$|\b(head|main|master|trunk|release|stable|env|deploy|dev|develop|qa|uat|stag\w+|prod\w*)\b`
+lasting := concat("|", [
+	`(?i)[0-9]\.[0-9x*]|^v?[0-9a-f]+$`,
+	`\b(head|main|master|trunk|release|stable|env|deploy|dev|develop|qa|uat|stag\w+|prod\w*)\b`,
+])
 
 pattern := concat("", [
 	`(?i)^(refs/heads/)?(`,

@@ -20,7 +20,7 @@ findings contains {
 	"key": port.number,
 	"severity": text.choose(count(outside) == 1, "warning", "note"),
 	"title": sprintf("%s asks for a node port outside the default range", [text.subject(port.service)]),
-	"detail": sprintf("%s is not in 30000-32767, so the API server refuses it unless the cluster widens the range.", [text.code(port.number)]),
+	"detail": sprintf("%s is not in 30000-32767, which only a cluster's own flags can widen.", [text.code(port.number)]),
 } if {
 	some port in outside
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -76,12 +77,30 @@ func syntaxError(err error, text []byte) *Error {
 			fault.Line = line
 		}
 	}
+	// For these the library gives the line before the enclosing block, which can be far above the mistake.
+	if strings.HasPrefix(fault.Cause, "did not find expected") {
+		fault.Line = firstFailingLine(text, fault.Line, fault.Cause)
+	}
 	// An unquoted password that starts with * reads as an alias, and the library would quote it.
 	if match := unknownAnchor.FindStringSubmatch(fault.Cause); match != nil {
 		before, _, _ := bytes.Cut(text, []byte("*"+match[1]))
 		fault.Line, fault.Cause = bytes.Count(before, []byte("\n"))+1, "an alias names an anchor that is not defined"
 	}
 	return fault
+}
+
+// firstFailingLine bisects for the shortest run of lines that already fails with a cause.
+func firstFailingLine(text []byte, from int, cause string) int {
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	from = min(from, len(lines))
+	return min(len(lines), from+sort.Search(len(lines)-from, func(n int) bool {
+		decoder := yaml.NewDecoder(bytes.NewReader(bytes.Join(lines[:from+n], nil)))
+		var err error
+		for err == nil {
+			err = decoder.Decode(new(yaml.Node))
+		}
+		return strings.HasSuffix(err.Error(), cause)
+	}))
 }
 
 type converter struct {

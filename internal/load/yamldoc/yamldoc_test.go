@@ -30,6 +30,7 @@ func TestFaultsNameTheCauseAndNeverAValue(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
 	for text, want := range map[string]string{
+		"z: 0\na:\n  b: 1\n  c:\n    d: 2\n   e: 3\nf: 4\n": "line 6: did not find expected key",
 		bomb:                            "aliases expand",
 		"a: &a [*a]\n":                  "alias to itself",
 		"a: 1\npassword: *c4naryPw9x\n": "line 2: an alias names",
