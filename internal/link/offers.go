@@ -64,7 +64,7 @@ func offersOf(o *model.Object) []*offer {
 	case "ConfigMap", "Secret":
 		own.keys = keysOf(o.Get("data"), o.Get("stringData"), o.Get("binaryData"))
 		// Controllers fill in empty ones, and those that ask for it in an annotation.
-		own.closed = len(own.keys) > 0 && !hasAnnotation(o, "secret-generator", "replicate-from", "reflects", "inject", "service-account")
+		own.closed = len(own.keys) > 0 && !o.Partial && !hasAnnotation(o, "secret-generator", "replicate-from", "reflects", "inject", "service-account")
 	case "Gateway":
 		own.keys, own.closed = textsOf(spec.Each("listeners", "*", "name")), o.Group() == gatewayGroup
 	case "ExternalSecret":

@@ -34,6 +34,8 @@ type Object struct {
 	// Authored identifies the object as it was written, before any overlay renamed it.
 	Authored string  `json:"-"`
 	Origins  Origins `json:"-"`
+	// Partial is set when something that the review cannot see adds to the object.
+	Partial bool `json:"-"`
 	// Written returns the text that a value had before any overlay changed it. It is nil outside overlays.
 	Written func(Path) Value `json:"-"`
 	// Original is the body as it was built, secrets included. It is kept only for conftest policies.

@@ -70,7 +70,7 @@ func (o *overlay) build() ([]*model.Object, error) {
 		o.judgeEntries(objects)
 		o.findLeftOut()
 	}
-	return append(objects, o.charts...), nil
+	return append(objects, o.standIns...), nil
 }
 
 func (o *overlay) fail(fault model.Fault) {

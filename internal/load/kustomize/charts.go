@@ -40,14 +40,14 @@ func (l *layer) inflateCharts() {
 			}
 		}
 		l.leaveOut("the remote chart `%s` is not fetched", name)
-		l.charts = append(l.charts, helm.StandIn(release.Name, entry.Get("name"), entry.Get("version"), release.Values))
+		l.standIns = append(l.standIns, helm.StandIn(release.Name, entry.Get("name"), entry.Get("version"), release.Values))
 		return nil, true
 	})
 }
 
 func (l *layer) inflate(dir string, release helm.Release) {
 	objects, remote, err := helm.Build(l.ctx, l.env, l.target, dir, release)
-	l.err, l.charts, l.gaps = cmp.Or(l.err, err), append(l.charts, remote...), l.gaps+len(remote)
+	l.err, l.standIns, l.gaps = cmp.Or(l.err, err), append(l.standIns, remote...), l.gaps+len(remote)
 	if l.edits["resources"] == nil {
 		listed, _ := l.value["resources"].([]any)
 		l.edits["resources"] = append([]any{}, listed...)

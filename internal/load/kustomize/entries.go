@@ -28,7 +28,7 @@ func (l *layer) patchEntry(target yamldoc.Cursor, selected []*resource) entry {
 	}
 	e.status = model.StatusAbsent
 	kind := target.Get("kind").Text()
-	if l.partial() || slices.Contains(l.target.Unseen, kind) {
+	if l.partial() || l.decrypts(kind) {
 		e.status = model.StatusUnknown
 	}
 	for _, r := range l.resources {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/source"
@@ -26,7 +27,7 @@ func (l *layer) generate(field, kind string) {
 			if i >= 0 {
 				l.resources[i].writers = append(l.resources[i].writers, write)
 			}
-			return complete && (i >= 0 || !l.partial())
+			return complete && (i >= 0 || !l.partial() && !l.decrypts(kind))
 		}
 		l.resources = append(l.resources, &resource{
 			version: "v1", kind: kind, names: []string{name}, namespaces: []string{entry.Get("namespace").Text()},
@@ -90,8 +91,8 @@ func (l *layer) plugins(field string) {
 			case config.Get("apiVersion").Text() == "builtin" && kind != "HelmChartInflationGenerator":
 				l.builtin(config)
 			case strings.Contains(strings.ToLower(kind), "sops") && field == "generators":
-				l.target.Unseen = append(l.target.Unseen, "Secret")
-				l.target.Skip("the plugin `%s` is not run, so the Secrets that it decrypts are unknown", kind)
+				l.encrypted(configs)
+				l.target.Skip("the plugin `%s` is not run, so the values of its Secrets are unknown", kind)
 				return false
 			case kind != "":
 				l.leaveOut("the plugin `%s` is not run", kind)
@@ -101,6 +102,32 @@ func (l *layer) plugins(field string) {
 		return true
 	})
 }
+
+// encrypted stands in for the Secrets that ksops would decrypt. SOPS usually leaves their names and keys readable.
+func (l *layer) encrypted(configs []yamldoc.Cursor) {
+	readable := true
+	l.hasSOPS = true
+	for _, config := range configs {
+		readable = readable && len(config.Get("files").Items()) > 0 && !config.Get("secretFrom").Exists()
+		for _, file := range config.Get("files").Items() {
+			name := l.join(file.Text())
+			docs, _ := l.env.YAML(name) // Only the plugin could say what is wrong with it.
+			secrets := slices.DeleteFunc(kube.Objects(name, docs), func(o *model.Object) bool { return o.Kind != "Secret" || strings.HasPrefix(o.Name, "ENC[") })
+			for _, o := range secrets {
+				// The layers above would set the namespace, and the keys of one that merges are only a part.
+				o.Namespace, o.Partial = "", o.Get("metadata", "annotations", "kustomize.config.k8s.io/behavior").Exists()
+			}
+			l.read[name], l.standIns = true, append(l.standIns, secrets...)
+			readable = readable && len(secrets) > 0 && len(secrets) == len(docs)
+		}
+	}
+	if !readable {
+		l.target.Unseen = append(l.target.Unseen, "Secret")
+	}
+}
+
+// decrypts reports whether a plugin that was left out could supply an object of a kind.
+func (o *overlay) decrypts(kind string) bool { return kind == "Secret" && o.hasSOPS }
 
 func (o *overlay) cursors(name string) []yamldoc.Cursor {
 	var cursors []yamldoc.Cursor

@@ -36,10 +36,12 @@ type overlay struct {
 	served  map[string][]byte
 	entries []entry
 	patches []patch
-	charts  []*model.Object
+	// standIns are objects for what the build leaves out, such as remote charts.
+	standIns []*model.Object
 	// misfit is the entry of the patch that failed the build, and dropped holds those of earlier attempts.
 	misfit  *yaml.Node
 	dropped map[*yaml.Node]bool
+	hasSOPS bool
 	// err is a failure that must stop the whole run.
 	err error
 	// gaps counts the parts left out so far that could have supplied any object.

@@ -48,7 +48,7 @@ func (l *layer) patch(c yamldoc.Cursor, _ any) (instead []any, swap bool) {
 		})
 		l.apply(c, body, selected)
 		if text, err := yaml.Marshal(body.Node); len(selected) == 0 {
-			swap = l.partial()
+			swap = l.partial() || l.decrypts(body.Get("kind").Text())
 		} else if err == nil && c.Text() != "" {
 			instead = append(instead, string(text))
 		} else if err == nil {

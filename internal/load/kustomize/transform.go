@@ -164,7 +164,7 @@ func (l *layer) replacement(entry yamldoc.Cursor) bool {
 	}
 	for _, c := range replacements {
 		sources := l.selected(c.Get("source"))
-		if len(sources) == 0 && l.partial() {
+		if len(sources) == 0 && (l.partial() || l.decrypts(c.Get("source", "kind").Text())) {
 			return false
 		}
 		for _, target := range c.Get("targets").Items() {

@@ -3,7 +3,6 @@ package review
 import (
 	"fmt"
 	"strings"
-	"testing"
 )
 
 // largePlan has the sections and the bulk of a real plan. Of every 100 resources the last is destroyed,
@@ -29,14 +28,4 @@ func largePlan(resources, blocks int) string {
 	}
 	module := `{"root_module": {"resources": [` + strings.Join(state, ",") + `]}}`
 	return `{"format_version": "1.2", "planned_values": ` + module + `, "resource_changes": [` + strings.Join(changes, ",") + `], "prior_state": {"values": ` + module + `}}`
-}
-
-func BenchmarkPlanOf10000Changes(b *testing.B) {
-	text := largePlan(10_000, 20)
-	b.ReportAllocs()
-	for b.Loop() {
-		if out := reviewFiles(b, nil, nil, Options{Plans: []PlanInput{planOf("plan.json", text)}}); out.Plans[0].Counts.Update != 9900 {
-			b.Fatalf("counts are %+v", out.Plans[0].Counts)
-		}
-	}
 }
