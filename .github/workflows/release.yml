@@ -27,3 +27,11 @@ jobs:
           options=(--verify-tag --generate-notes)
           if [[ $GITHUB_REF_NAME == *-* ]]; then options+=(--prerelease); fi
           gh release create "$GITHUB_REF_NAME" "${options[@]}" dist/*
+      - name: Move the major tag
+        if: ${{ !contains(github.ref_name, '-') }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          major=${GITHUB_REF_NAME%%.*} refs="repos/$GITHUB_REPOSITORY/git/refs"
+          gh api -X PATCH "$refs/tags/$major" -f sha="$GITHUB_SHA" -F force=true ||
+            gh api "$refs" -f ref="refs/tags/$major" -f sha="$GITHUB_SHA"

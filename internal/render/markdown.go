@@ -193,7 +193,7 @@ func (m markdown) asides(notes []report.Finding) []section {
 	fixed, _ := bySeverity(m.Fixed)
 	var units []string
 	for _, f := range fixed {
-		units = append(units, "- ✔️ Fixed: "+Inline(f.Title)+" · "+m.place(f.Place)+"\n")
+		units = append(units, "- ✔️ Fixed: "+Inline(fixedTitle(f))+" · "+m.place(f.Place)+"\n")
 	}
 	groups := groupAlike(notes)
 	for _, alike := range groups[:min(len(groups), maxNotes)] {

@@ -126,6 +126,7 @@ func (t *terminal) finding(f report.Finding) {
 func (t *terminal) asides(allFixed, notes []report.Finding) {
 	fixed, _ := bySeverity(allFixed)
 	for _, f := range fixed {
+		f.Title = fixedTitle(f)
 		t.header(f, "fixed", green)
 	}
 	t.gap(len(fixed))

@@ -78,6 +78,14 @@ func bySeverity(findings []report.Finding) (alarms, notes []report.Finding) {
 	return alarms, notes
 }
 
+// fixedTitle adds the cause to the title of a build fault, which alone could be that of a new one.
+func fixedTitle(f report.Finding) string {
+	if cause, _, _ := strings.Cut(f.Detail, "\n"); f.Family() == "build" && cause != "" {
+		return f.Title + ": " + strings.TrimSuffix(cause, ".")
+	}
+	return f.Title
+}
+
 // oneLine makes text from the repository safe on one line: no breaks, escape sequences or direction changes.
 func oneLine(text string) string {
 	text = strings.Map(func(r rune) rune {

@@ -61,6 +61,9 @@ func (l *layer) rename(prefix, suffix yamldoc.Cursor) {
 	if prefix.Text()+suffix.Text() == "" {
 		return
 	}
+	if l.hasSOPS {
+		l.target.Unseen = append(l.target.Unseen, "Secret") // The stand-ins keep their written names.
+	}
 	at := prefix
 	if prefix.Text() == "" {
 		at = suffix
