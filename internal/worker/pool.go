@@ -29,6 +29,8 @@ const (
 type Job struct {
 	Renderer string
 	Input    []byte
+	// Known answers the questions that the renderer is sure to ask, which saves a round trip for each.
+	Known map[string]File
 }
 
 // Result is what a renderer made of a job.
@@ -138,7 +140,7 @@ func start() (*process, error) {
 	}
 	// The process outlives the job that starts it; Run and Close stop it. Its stderr can quote secrets and goes nowhere.
 	cmd := exec.CommandContext(context.Background(), self)
-	cmd.Env = []string{workerVariable + "=1", "PATH=", "GOMAXPROCS=2"}
+	cmd.Env = []string{workerVariable + "=1", "PATH=", "GOMAXPROCS=2", "GOGC=200"}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

@@ -39,7 +39,12 @@ func ServeIfWorker(renderers map[string]Renderer) {
 
 func render(renderer Renderer, job Job, files Files) (answer message) {
 	defer func() { answer.Panicked = recover() != nil }()
-	result := renderer(job.Input, files)
+	result := renderer(job.Input, func(name string) File {
+		if file, ok := job.Known[name]; ok {
+			return file
+		}
+		return files(name)
+	})
 	return message{Result: &result}
 }
 

@@ -54,12 +54,12 @@ func TestABadJobCostsOnlyItself(t *testing.T) {
 		if renderer == "hang" {
 			pool.deadline = 50 * time.Millisecond
 		}
-		_, err := pool.Run(t.Context(), Job{renderer, []byte("c4nary")}, nil)
+		_, err := pool.Run(t.Context(), Job{Renderer: renderer, Input: []byte("c4nary")}, nil)
 		if stopped, ok := errors.AsType[*StoppedError](err); !ok || !strings.Contains(stopped.Reason, want) || strings.Contains(stopped.Reason, "c4nary") {
 			t.Errorf("%s gives %v, want %q", renderer, err, want)
 		}
 		pool.deadline = Deadline
-		result, err := pool.Run(t.Context(), Job{"read", []byte("a.yaml")}, func(name string) File { return File{Data: []byte("in " + name)} })
+		result, err := pool.Run(t.Context(), Job{Renderer: "read", Input: []byte("a.yaml")}, func(name string) File { return File{Data: []byte("in " + name)} })
 		if err != nil || string(result.Output) != "in a.yaml" {
 			t.Errorf("after %s, the next job gives %q, %v", renderer, result.Output, err)
 		}
@@ -72,7 +72,7 @@ func TestAWorkerIsReusedUntilItRetires(t *testing.T) {
 	defer pool.Close()
 	var pids []string
 	for _, retire := range []string{"", "retire", ""} {
-		result, err := pool.Run(t.Context(), Job{"pid", []byte(retire)}, nil)
+		result, err := pool.Run(t.Context(), Job{Renderer: "pid", Input: []byte(retire)}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -89,7 +89,7 @@ func TestAWorkerCannotFetchOrRun(t *testing.T) {
 	defer server.Close()
 	pool := NewPool(Deadline)
 	defer pool.Close()
-	for _, job := range []Job{{"get", []byte(server.URL)}, {"run", nil}} {
+	for _, job := range []Job{{Renderer: "get", Input: []byte(server.URL)}, {Renderer: "run"}} {
 		if result, err := pool.Run(t.Context(), job, nil); err != nil || result.Failure == "" || requests.Load() > 0 {
 			t.Errorf("%s gives %+v, %v, after %d requests", job.Renderer, result, err, requests.Load())
 		}

@@ -47,7 +47,7 @@ func (o *overlay) build() ([]*model.Object, error) {
 	}
 
 	o.withholdSchemas(resources)
-	result, err := env.Workers.Run(ctx, worker.Job{Renderer: Renderer, Input: []byte(target.Path)}, o.serve)
+	result, err := env.Workers.Run(ctx, worker.Job{Renderer: Renderer, Input: []byte(target.Path), Known: o.known()}, o.serve)
 	var bodies []map[string]any
 	stopped, wasStopped := errors.AsType[*worker.StoppedError](err)
 	switch {
@@ -76,6 +76,22 @@ func (o *overlay) build() ([]*model.Object, error) {
 func (o *overlay) fail(fault model.Fault) {
 	o.target.Broken = true
 	o.target.Faults = append(o.target.Faults, fault)
+}
+
+// known answers in advance for every file and folder that the walk came across.
+func (o *overlay) known() map[string]worker.File {
+	names := slices.Collect(maps.Keys(o.read))
+	for _, f := range o.files {
+		names = append(names, f.Dir)
+		for _, name := range fileNames {
+			names = append(names, path.Join(f.Dir, name))
+		}
+	}
+	files := make(map[string]worker.File, len(names))
+	for _, name := range names {
+		files[name] = o.serve(name)
+	}
+	return files
 }
 
 // serve answers the worker's questions, with the rewritten kustomizations in place of the authored ones.
