@@ -13,7 +13,6 @@ import (
 	"github.com/planreview/planreview/internal/testrepo"
 )
 
-//nolint:gosec // The passwords are made up.
 var conftestFiles = map[string]string{
 	"v1/main.rego": `package main
 

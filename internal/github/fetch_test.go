@@ -13,7 +13,7 @@ import (
 // TestAShallowCloneFindsTheTrueMergeBase compares with the whole repository, over a history in which two branches merge each other.
 func TestAShallowCloneFindsTheTrueMergeBase(t *testing.T) {
 	s := newScene(t)
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // It must repeat.
+	random := rand.New(rand.NewPCG(1, 2))
 	commits, tips := []string{s.base}, []string{s.base, s.base}
 	for i := range 70 {
 		branch := random.IntN(2)

@@ -80,7 +80,7 @@ func TestPoliciesAsPeopleSaveThem(t *testing.T) {
 
 // TestCensor holds whatever a policy does to a secret out of its message, and keeps the rest.
 func TestCensor(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // The cases must repeat.
+	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		value := make([]byte, 12+random.IntN(20))
 		for i := range value {

@@ -84,7 +84,7 @@ func TestAnImageMatchesThroughAMirrorButNotAcrossVersions(t *testing.T) {
 
 // A spec has its own change however its lists are ordered or padded, and the spec before it does not.
 func TestChangedFieldsTellTheNewSpecFromTheOld(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6)) //nolint:gosec // The cases must repeat.
+	random := rand.New(rand.NewPCG(5, 6))
 	spec := func(values []int, extra string) model.Node {
 		var env []string
 		for _, i := range random.Perm(len(values)) {

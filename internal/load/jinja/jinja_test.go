@@ -112,7 +112,7 @@ func TestVariants(t *testing.T) {
 
 // Every branch is reached in some variant, and no variant has two branches that one setting keeps apart.
 func TestVariantsAreCompleteAndConsistent(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4)) //nolint:gosec // The cases must repeat.
+	random := rand.New(rand.NewPCG(3, 4))
 	for range 100 {
 		var marks []string
 		var branch func(free []string) string

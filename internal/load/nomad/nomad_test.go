@@ -200,7 +200,7 @@ func TestASecretPieceIsTracedToItsTemplateLine(t *testing.T) {
 }
 
 func TestWrittenSecretsAreDropped(t *testing.T) {
-	const password = "q7Xv2LmZ9rTb" //nolint:gosec // It is made up.
+	const password = "q7Xv2LmZ9rTb"
 	target := read(job{
 		top:    `variable "db_password" { default = "` + password + `" }`,
 		task:   "env {\nA = var.db_password\nAPI_TOKEN = \"" + password + "\"\n}\ntemplate {\ndestination = \"a.yml\"\ndata = \"password: " + password + "\"\n}",
@@ -225,7 +225,7 @@ func TestAFaultNamesASettingOnlyIfTheDefaultsLackIt(t *testing.T) {
 
 // Whichever values of a sound job become unknown, it stays sound.
 func TestUnknownValuesRaiseNoAlarm(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // The cases must repeat.
+	random := rand.New(rand.NewPCG(1, 2))
 	for _, e := range slices.Concat(submissions, runs) {
 		for i := 0; e.want == "" && i < 30; i++ {
 			lines := strings.Split(e.job.String(), "\n")

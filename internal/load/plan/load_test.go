@@ -53,7 +53,7 @@ func TestDiffs(t *testing.T) {
 }
 
 func TestShufflingASetNeverAddsToItsDiff(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // The test must repeat.
+	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		var before []any
 		for n := range 2 + random.IntN(12) {
@@ -88,7 +88,7 @@ func TestWhereASensitiveValueIsHidden(t *testing.T) {
 
 func TestSecretsThatNoMaskCovers(t *testing.T) {
 	const hidden = "c4nary7f3a9d1e"
-	for kind, after := range map[string]string{ //nolint:gosec // They are made up.
+	for kind, after := range map[string]string{
 		"a_name":              `{"admin_password":"%s"}`,
 		"a_pair":              `{"set":[{"name":"db.password","value":"%s"}]}`,
 		"a_flag":              `{"args":["--token","%s"]}`,

@@ -127,7 +127,7 @@ func declarations(hide func() bool) string {
 
 // TestNeverContradictsHCL evaluates random expressions with some variables unknown.
 func TestNeverContradictsHCL(t *testing.T) {
-	g, variables, known := generator{rand.New(rand.NewPCG(1, 2)), syntaxForms}, map[string]cty.Value{}, 0 //nolint:gosec // The seed is fixed on purpose.
+	g, variables, known := generator{rand.New(rand.NewPCG(1, 2)), syntaxForms}, map[string]cty.Value{}, 0
 	for name, text := range variableValues {
 		expr, _ := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
 		variables[name] = module.Constant(expr)
@@ -177,7 +177,7 @@ locals {
   client_secret = aws_secretsmanager_secret.db_password.arn
 }
 `
-	for expr, want := range map[string]string{ //nolint:gosec // These are expressions, not credentials.
+	for expr, want := range map[string]string{
 		`var.plain`: "", `var.token_file`: "", `var.db_password`: "", `local.client_secret`: "", `data.aws_ssm_parameter.ami.value`: "",
 		`sha256(var.join)`: "", `local.document.host`: "", `var.join == "" ? "a" : "b"`: "", `nonsensitive(var.join)`: "",
 
@@ -270,7 +270,7 @@ func TestBadInputEndsAsUnknownWithAReason(t *testing.T) {
 }
 
 func FuzzExpression(f *testing.F) {
-	g := generator{rand.New(rand.NewPCG(3, 4)), syntaxForms} //nolint:gosec // The seed is fixed on purpose.
+	g := generator{rand.New(rand.NewPCG(3, 4)), syntaxForms}
 	for range 20 {
 		f.Add(g.any())
 	}

@@ -77,7 +77,7 @@ var functionForms = map[string][]string{
 
 // TestIntegrationRandomExpressionsMatchOpenTofu evaluates each expression with all, some and none of its variables known.
 func TestIntegrationRandomExpressionsMatchOpenTofu(t *testing.T) {
-	g := generator{rand.New(rand.NewPCG(5, 6)), maps.Clone(syntaxForms)} //nolint:gosec // The seed is fixed on purpose.
+	g := generator{rand.New(rand.NewPCG(5, 6)), maps.Clone(syntaxForms)}
 	for kind, forms := range functionForms {
 		g.forms[kind] = slices.Concat(g.forms[kind], forms)
 	}
