@@ -131,12 +131,14 @@ func (m *Masker) Opaque(name, value string) (string, *model.Leak) {
 	_, leak := m.Named(name, trimmed)
 	if leak == nil && !strings.ContainsAny(trimmed, " \n") && judge(secretName, trimmed) == certain {
 		m.Hide(trimmed)
-		if !SettingName(name) && len(trimmed) >= 12 {
+		if !SettingName(name) && tokenShape.MatchString(trimmed) {
 			leak = &model.Leak{Form: model.LeakNamed, Name: name}
 		}
 	}
 	return m.Marker(value), leak
 }
+
+var tokenShape = regexp.MustCompile(`^[\w+/-]{12,}=*$`)
 
 var flagName = regexp.MustCompile(`^--?[A-Za-z][\w.\[\]-]*$`)
 

@@ -84,3 +84,13 @@ func FuzzText(f *testing.F) {
 		m.Args(strings.Split(text, " "))
 	})
 }
+
+func TestASecretsOtherEntriesAreReportedOnlyWhenTheyLookLikeTokens(t *testing.T) {
+	for entry, want := range map[[2]string]bool{
+		{"stripe", "c4naryPw9x2Lq77Zk"}: true, {"client-id", "c4naryPw9x2Lq77Zk"}: false, {"ha.properties", "policy.failover=true"}: false,
+	} {
+		if text, leak := NewMasker().Opaque(entry[0], entry[1]); (leak != nil) != want || !HasMarker(text) {
+			t.Errorf("%q gives %q, %+v", entry, text, leak)
+		}
+	}
+}
