@@ -5,9 +5,11 @@ package review
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 	"testing"
 	"time"
@@ -60,6 +62,11 @@ func timed(b *testing.B, dir, command string) ([]byte, time.Duration, float64) {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), "sh", "-c", command)
 	cmd.Dir = dir
+	// A child starts with its parent's peak, which the generators have raised.
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o600); err != nil {
+		b.Fatal(err)
+	}
 	start := time.Now()
 	output, err := cmd.Output()
 	if err != nil {
@@ -72,14 +79,16 @@ func timed(b *testing.B, dir, command string) ([]byte, time.Duration, float64) {
 func (r race) run(b *testing.B, program string) {
 	b.Helper()
 	var peak float64
+	var total time.Duration
 	for b.Loop() {
-		output, _, size := timed(b, r.repo.Dir, program+" review --base HEAD^ --head HEAD --format json --fail-on never "+r.args)
+		output, took, size := timed(b, r.repo.Dir, program+" review --base HEAD^ --head HEAD --format json --fail-on never "+r.args)
 		var out report.Report
 		if err := json.Unmarshal(output, &out); err != nil || !r.complete(&out) {
 			b.Fatalf("the report is incomplete: %v", err)
 		}
-		peak = max(peak, size)
+		peak, total = max(peak, size), total+took
 	}
+	b.ReportMetric(float64(total.Nanoseconds())/float64(b.N), "ns/op")
 	b.ReportMetric(peak, "MB")
 	if r.peer != "" {
 		testrepo.Tool(b, "kustomize")
