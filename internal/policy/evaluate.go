@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -71,8 +70,7 @@ type pointer struct {
 
 // Evaluate runs every rule on an input. The verdicts come in a stable order.
 func (e *Engine) Evaluate(ctx context.Context, input *model.Input) ([]Verdict, error) {
-	c := &converter{places: map[string]Place{}}
-	value := c.term(reflect.ValueOf(input)).Value
+	c, value := convert(input, len(e.team.native) == 0)
 	verdicts, err := e.builtin.evaluate(ctx, c, value)
 	if err != nil {
 		return nil, err

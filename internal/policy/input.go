@@ -25,6 +25,23 @@ type Place struct {
 type converter struct {
 	places map[string]Place
 	before bool
+	// bodies, unless it is nil, collects the terms that are left null until convert fills them.
+	bodies map[*ast.Term]map[string]any
+}
+
+// convert returns an input as a Rego value. OPA hashes whatever is put into an object, which converts a lazy body in
+// full, though most of one is never looked at. With lazy set, the bodies go in after the hashing. The hashes then hold
+// only among values of the input itself, which is enough for the built-in rules: none builds a copy of a whole object.
+func convert(input *model.Input, lazy bool) (*converter, ast.Value) {
+	c := &converter{places: map[string]Place{}}
+	if lazy {
+		c.bodies = map[*ast.Term]map[string]any{}
+	}
+	value := c.term(reflect.ValueOf(input)).Value
+	for term, body := range c.bodies {
+		term.Value = ast.LazyObject(body)
+	}
+	return c, value
 }
 
 type field struct {
@@ -71,9 +88,13 @@ func (c *converter) term(v reflect.Value) *ast.Term {
 		}
 		return ast.ArrayTerm(items...)
 	case v.Type() == bodyType:
-		// Most of a body is never looked at.
 		body, _ := reflect.TypeAssert[map[string]any](v)
-		return ast.NewTerm(ast.LazyObject(body))
+		if c.bodies == nil {
+			return ast.NewTerm(ast.LazyObject(body))
+		}
+		term := ast.NewTerm(ast.Null{})
+		c.bodies[term] = body
+		return term
 	case kind == reflect.Map:
 		object := ast.NewObject()
 		for key, value := range v.Seq2() {
@@ -122,8 +143,8 @@ func (c *converter) site(site model.Site) *ast.Term {
 
 // InputJSON returns an input as a rule sees it, with each text passed through scrub.
 func InputJSON(input *model.Input, scrub func(string) string) (string, error) {
-	c := &converter{places: map[string]Place{}}
-	value, err := ast.JSON(c.term(reflect.ValueOf(input)).Value)
+	_, converted := convert(input, false)
+	value, err := ast.JSON(converted)
 	if err != nil {
 		return "", err
 	}

@@ -6,11 +6,14 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/planreview/planreview/internal/worker"
 )
@@ -33,12 +36,35 @@ func Render(input []byte, files worker.Files) worker.Result {
 	built, err := krusty.MakeKustomizer(options).Run(repository, path.Join(mount, string(input)))
 	result := worker.Result{Retire: repository.customSchema}
 	if err == nil {
-		result.Output, err = json.Marshal(built.ToRNodeSlice())
+		result.Output, err = marshal(built)
 	}
 	if err != nil {
 		result.Failure = strings.ReplaceAll(err.Error(), mount+"/", "")
 	}
 	return result
+}
+
+// marshal returns what kustomize would print, as a JSON list. kustomize writes each object as YAML and parses that
+// again. The round trip is a sixth of a build, and is needed only where it can change a value's type.
+func marshal(built resmap.ResMap) ([]byte, error) {
+	var objects []any
+	for _, r := range built.Resources() {
+		var body map[string]any
+		if keepsTypes(r.YNode()) && r.YNode().Decode(&body) == nil {
+			objects = append(objects, body)
+		} else {
+			objects = append(objects, &r.RNode)
+		}
+	}
+	return json.Marshal(objects)
+}
+
+// keepsTypes is false for a tree in which an edit has left a scalar's tag and style at odds, or has left it empty.
+func keepsTypes(n *yaml.Node) bool {
+	if n.Kind == yaml.ScalarNode {
+		return n.Tag == yaml.NodeTagString || n.Style == 0 && n.Value != ""
+	}
+	return (n.Kind == yaml.MappingNode || n.Kind == yaml.SequenceNode) && !slices.ContainsFunc(n.Content, func(inner *yaml.Node) bool { return !keepsTypes(inner) })
 }
 
 // repositoryFS reads through the parent process. Whatever else kustomize tries goes to an empty in-memory disk.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,7 +32,9 @@ func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
 	read := func(e *entry) bool {
 		return !e.data && e.deposed == "" && (terraform.RunsCode(e.kind) || terraform.CarriesTraffic(e.kind))
 	}
-	if !slices.ContainsFunc(l.changes, func(e *entry) bool { return read(e) && !e.actions.NoOp() }) {
+	if !slices.ContainsFunc(l.changes, func(e *entry) bool {
+		return read(e) && e.alters(func(attribute string) bool { return terraform.Wired(e.kind, attribute) })
+	}) {
 		return
 	}
 	var old, current []terraform.Planned
@@ -43,6 +46,9 @@ func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
 		was, will := l.cleaner.bodies(e)
 		if !l.legible(e, was, will) {
 			continue
+		}
+		for _, body := range []map[string]any{was, will} {
+			maps.DeleteFunc(body, func(name string, _ any) bool { return !terraform.Wired(e.kind, name) && !slices.Contains(identifiers, name) })
 		}
 		onlyInPlan = onlyInPlan || terraform.RunsCode(e.kind) && !e.actions.NoOp() && !l.hasBlock(e.address)
 		if was != nil {
@@ -113,6 +119,9 @@ func (l *loader) planned(e *entry, values map[string]any) terraform.Planned {
 	}
 	return p
 }
+
+// identifiers are the attributes by which other resources refer to one.
+var identifiers = []string{"id", "arn", "self_link", "family", "revision"}
 
 // identify lets resources find those they refer to: by ID, or through the configuration while the ID is unknown.
 func (l *loader) identify(resources []terraform.Planned) {

@@ -128,6 +128,32 @@ func (e *entry) masks() (before, after mask) {
 	return before.or(after), after.or(before)
 }
 
+// alters reports whether one of the wanted attributes may differ between the sides.
+func (e *entry) alters(wanted func(attribute string) bool) bool {
+	if e.actions.NoOp() {
+		return false
+	}
+	pick := func(side string) (picked []string) {
+		for name, value := range gjson.Parse(side).All() {
+			if wanted(name.Str) {
+				picked = append(picked, name.Str, value.Raw)
+			}
+		}
+		return picked
+	}
+	return !e.actions.Update() || e.moved() || !slices.Equal(pick(e.before), pick(e.after))
+}
+
+// shows reports whether one of the wanted attributes ends up with a value that a mask does not cover in full.
+func (e *entry) shows(hidden mask, wanted func(attribute string) bool) bool {
+	for name, value := range gjson.Parse(e.after).All() {
+		if value.Type != gjson.Null && wanted(name.Str) && !hidden.part(name.Str).all {
+			return true
+		}
+	}
+	return false
+}
+
 func (e *entry) steps() []string {
 	steps := make([]string, len(e.actions))
 	for i, action := range e.actions {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -58,6 +57,11 @@ func (s *sensitive) findLeaks(ctx context.Context, d *Document, thorough bool) [
 			continue
 		}
 		beforeMask, afterMask := e.masks()
+		// User data that stays as it is has no news, and what a mask covers has been learnt already.
+		isUserData := func(name string) bool { return slices.Contains(terraform.UserData(e.kind), name) }
+		if !thorough && !terraform.RunsCode(e.kind) && !e.alters(isUserData) && !e.shows(afterMask, isUserData) {
+			continue
+		}
 		old := reader.read(ctx, e, e.before, beforeMask)
 		for _, l := range reader.read(ctx, e, e.after, afterMask) {
 			if !slices.Contains(old, l) {
@@ -69,17 +73,20 @@ func (s *sensitive) findLeaks(ctx context.Context, d *Document, thorough bool) [
 }
 
 func mayHaveUserData(e *entry) bool {
-	return len(terraform.UserData(e.kind, func(name string) bool { return strings.Contains(e.after, `"`+name+`"`) })) > 0
+	return slices.ContainsFunc(terraform.UserData(e.kind), func(name string) bool { return strings.Contains(e.after, `"`+name+`"`) })
 }
 
-var credentialSource = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|credential`)
+func namesCredential(from string) bool {
+	from = strings.ToLower(from)
+	return slices.ContainsFunc([]string{"pass", "pwd", "secret", "token", "key", "credential"}, func(word string) bool { return strings.Contains(from, word) })
+}
 
 // trace notes a sensitive value that is worth following into arguments. Hosts, IDs and image tags are often sensitive
 // only because of where they are kept, and a workload's own masks say nothing of where a value came from.
 func (s *sensitive) trace(value, from string) {
 	isAddress := strings.ContainsAny(value, "./") && strings.ToLower(value) == value && !strings.Contains(value, "@")
 	declared := strings.HasPrefix(from, "var.") && looksGenerated(value)
-	if s.sources[value] == "" && !isAddress && (declared || credentialSource.MatchString(from)) &&
+	if s.sources[value] == "" && !isAddress && (declared || namesCredential(from)) &&
 		!strings.ContainsAny(value, "\n{") && !terraform.RunsCode(parseAddress(from).kind) {
 		s.sources[value] = from
 	}
@@ -139,7 +146,7 @@ func (r *leakReader) read(ctx context.Context, e *entry, raw string, m mask) []l
 // values decodes the attributes that can hold a leak.
 func (r *leakReader) values(e *entry, raw string) map[string]any {
 	values := map[string]any{}
-	userData := terraform.UserData(e.kind, func(string) bool { return true })
+	userData := terraform.UserData(e.kind)
 	for name, value := range gjson.Parse(raw).All() {
 		if value.Type != gjson.Null && (terraform.RunsCode(e.kind) || slices.Contains(userData, name.Str)) {
 			values[name.Str] = r.mark(decodeJSON(value))
@@ -252,7 +259,7 @@ func (l *loader) linesOf(found leak) []source.Range {
 	}
 	attributes := definitions
 	if found.In == inUserData {
-		attributes = terraform.UserData(parseAddress(found.Address).kind, func(string) bool { return true })
+		attributes = terraform.UserData(parseAddress(found.Address).kind)
 	}
 	for _, name := range attributes {
 		if narrower := site.Field(name).Locate(); len(narrower) > 0 && narrower[0] != whole[0] {

@@ -157,16 +157,18 @@ func (s *sensitive) leaves(value gjson.Result, from string) {
 
 func (s *sensitive) add(value, from string) {
 	value = strings.TrimSpace(value)
-	if len(value) < minWord || s.seen[value] && s.sources[value] != "" || secret.HasMarker(value) {
+	if s.seen[value] {
+		s.trace(value, from)
+		return
+	}
+	if len(value) < minWord || secret.HasMarker(value) {
 		return
 	}
 	// Whoever declares a variable sensitive means it, even for an ID.
 	if s.public[value] || ordinaryValue.MatchString(value) || cloudID.MatchString(value) && !strings.HasPrefix(from, "var.") {
 		return
 	}
-	if s.trace(value, from); s.seen[value] {
-		return
-	}
+	s.trace(value, from)
 	s.seen[value] = true
 	if len(value) < 8 || len(value) <= maxWord && plainWord.MatchString(value) {
 		s.words[value] = true

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/terraform/eval"
@@ -38,15 +36,10 @@ func CarriesTraffic(resourceType string) bool {
 	return carries
 }
 
-// UserData returns those of a resource's attributes that a machine's metadata service hands out.
-func UserData(resourceType string, has func(attribute string) bool) []string {
-	every := &module.Block{Type: resourceType, Body: &hclsyntax.Body{Attributes: hclsyntax.Attributes{}}}
-	for _, name := range append(slices.Clone(userDataNames), "metadata") {
-		if has(name) {
-			every.Body.Attributes[name] = &hclsyntax.Attribute{Expr: &hclsyntax.LiteralValueExpr{}}
-		}
-	}
-	return userDataArguments(every)
+// Wired reports whether an attribute of a resource type bears on what runs there, or on how traffic reaches it.
+func Wired(resourceType, attribute string) bool {
+	wanted, carries := networkArguments(resourceType)
+	return carries && (len(wanted) == 0 || slices.Contains(wanted, attribute)) || RunsCode(resourceType)
 }
 
 const ingressType = "kubernetes_ingress_v1"
@@ -95,11 +88,8 @@ func (e *evaluation) give(r *eval.Resource, p Planned, byAddress map[string]*eva
 	about := eval.Background{Origins: p.Origins, Secret: p.Secret, Referent: func(at model.Path, text string) *eval.Resource {
 		return byAddress[p.Referent(at, text)]
 	}}
-	wanted, carries := networkArguments(p.Type)
-	all := RunsCode(p.Type) || carries && len(wanted) == 0
-	wanted = slices.Concat(wanted, UserData(p.Type, func(string) bool { return true }))
 	for name, value := range p.Values {
-		if value != nil && value != "" && (all || slices.Contains(wanted, name)) {
+		if value != nil && value != "" && (Wired(p.Type, name) || slices.Contains(UserData(p.Type), name)) {
 			r.Give(name, value, about)
 		}
 	}

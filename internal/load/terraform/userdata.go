@@ -11,15 +11,19 @@ import (
 	"github.com/planreview/planreview/internal/source"
 )
 
-var userDataNames = []string{"user_data", "user_data_base64", "custom_data", "metadata_startup_script"}
+var userDataNames = []string{"user_data", "user_data_base64", "custom_data", "metadata_startup_script", "metadata"}
 
-// userDataArguments returns the arguments of a block that a virtual machine's metadata service hands out.
-func userDataArguments(b *module.Block) []string {
-	names := slices.Clone(userDataNames)
-	if strings.HasPrefix(b.Type, "google_compute_") {
-		names = append(names, "metadata")
+// UserData returns the attributes of a resource type that a virtual machine's metadata service may hand out.
+// The result is shared, and must not be changed.
+func UserData(resourceType string) []string {
+	if strings.HasPrefix(resourceType, "google_compute_") {
+		return userDataNames
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return b.Expr(name) == nil })
+	return userDataNames[:len(userDataNames)-1]
+}
+
+func userDataArguments(b *module.Block) []string {
+	return slices.DeleteFunc(slices.Clone(UserData(b.Type)), func(name string) bool { return b.Expr(name) == nil })
 }
 
 func (e *evaluation) readUserData(r *eval.Resource) {
