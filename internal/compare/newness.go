@@ -54,8 +54,8 @@ func Sift(change *tree.Change, pairs []*Pair, inherited []policy.Verdict) (added
 			case old.covers(v):
 			case departed.covers(v), p.Before == nil && anywhere.covers(v):
 				arrived[identity(v)] = true // It moved here along with its object.
-			case p.Before != nil && p.Before.Broken && !touches(change, v):
-				// The base did not load, so only the diff can tell whether this is new.
+			case p.Before != nil && (p.Before.Broken || p.Before.Partial && p.After != nil && !p.After.Partial) && !touches(change, v):
+				// The base did not load in full, so only the diff can tell whether this is new.
 			default:
 				added = append(added, Sighting{Verdict: v, Target: p.Ref().Path})
 			}

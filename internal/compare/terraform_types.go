@@ -33,6 +33,8 @@ func narrowedVariable(old, v *model.Variable, i *model.Interface) (model.Narrowe
 	narrowed := model.NarrowedVariable{Declaration: declaration(i, v), Reason: first.reason, Loose: first.loose}
 	if _, err := convert.Convert(old.Default, v.Type); err != nil {
 		narrowed.Loose = false
+	} else if old.Type == cty.String && v.Type == cty.Bool && old.Default != cty.NilVal && !old.Default.IsNull() {
+		narrowed.Loose = true // A text that defaults to true or false has been a switch all along.
 	}
 	narrowed.At = at
 	return narrowed, true

@@ -34,6 +34,10 @@ type Facts struct {
 	// Environment is the name that the settings give the target, or else one that its path suggests, such as prod, or "".
 	Environment string `json:"environment"`
 
+	// Embedded is set for plain manifests inside a Terraform module's folder. Terraform hands those to a provider, which
+	// may apply them only once.
+	Embedded bool `json:"embedded"`
+
 	Objects     []*Object        `json:"objects"`
 	Workloads   []*Workload      `json:"workloads"`
 	Faults      []Fault          `json:"faults"`
@@ -56,6 +60,8 @@ type Target struct {
 
 	// Broken is set when the target did not load, so that its missing objects prove nothing.
 	Broken bool
+	// Partial is set when one of its own files was left unread, with the same effect on that file's objects.
+	Partial bool
 	// Fragment is set for a base that nothing builds on. What it lacks, its users may supply.
 	Fragment bool
 	// Orphan is set for an overlay that the kustomization above it leaves out, and that nothing else deploys.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/discover"
 	"github.com/planreview/planreview/internal/load/gitops"
 	"github.com/planreview/planreview/internal/load/helm"
@@ -30,6 +29,7 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 		objects, remote, err = helm.Build(ctx, s.env, target, target.Path, s.release(target))
 	default:
 		objects = kube.Read(s.env, target, s.index.Manifests(target.Path))
+		target.Embedded = s.index.InsideTerraform(target.Path)
 	}
 	s.keepOriginals(objects)
 	kube.Validate(target, objects)
@@ -171,25 +171,4 @@ func (s *side) sources(target *model.Target) []model.Source {
 		}
 	}
 	return sources
-}
-
-// reviewTheRest lets a folder of manifests be compared although some of its files parse on neither side.
-func reviewTheRest(p *compare.Pair) {
-	unparsed := func(t *model.Target) (files []string) {
-		for _, fault := range t.Faults {
-			if fault.Tool == "yaml" {
-				files = append(files, fault.At.Locate()[0].File)
-			}
-		}
-		return files
-	}
-	if p.Before == nil || p.After == nil || p.After.Kind != model.Manifests || len(unparsed(p.After)) == 0 || !slices.Equal(unparsed(p.Before), unparsed(p.After)) {
-		return
-	}
-	for _, t := range []*model.Target{p.Before, p.After} {
-		t.Broken, t.Unseen = false, append(t.Unseen, "*")
-		for _, file := range unparsed(t) {
-			t.Skip("`%s` does not parse, and did not before this change either", file)
-		}
-	}
 }

@@ -127,7 +127,7 @@ func judge(kind nameKind, value string) verdict {
 		return harmless
 	case harmlessValue.MatchString(value) && (value[0] != '/' || !looksRandom(strings.ReplaceAll(value, "/", "")) || !hasMixedCase(value)):
 		return harmless
-	case isPlaceholder(value), variableName.MatchString(value), len(value) < 4, strings.Count(value, " ") > 0 && kind != passwordName:
+	case isPlaceholder(value), variableName.MatchString(value), namesEntry(value), len(value) < 4, strings.Count(value, " ") > 0 && kind != passwordName:
 		return doubtful
 	case resourceName.MatchString(value) && !isDigits(value):
 		if kind == secretName || strings.ContainsAny(value, "-_./:") && (kind == tokenName || !strings.ContainsAny(value, "0123456789")) {
@@ -144,6 +144,14 @@ func judge(kind nameKind, value string) verdict {
 	default:
 		return likely
 	}
+}
+
+var entryName = regexp.MustCompile(`^[a-z]+(?:[-.][a-z]+[0-9]{0,2})*[/:#]([A-Za-z_.-]+)$`)
+
+// namesEntry finds a Secret's name followed by one of its keys, as some charts take them.
+func namesEntry(value string) bool {
+	match := entryName.FindStringSubmatch(value)
+	return match != nil && (variableName.MatchString(match[1]) || SensitiveName(match[1]))
 }
 
 func isPlaceholder(value string) bool {

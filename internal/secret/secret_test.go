@@ -32,6 +32,7 @@ func TestDoubtfulValuesAreMaskedButNotReported(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"password", "changeme"}, {"token", "Y2hhbmdlbWU="}, {"--webhook-secret", "github-webhook"}, {"API_KEY", "YOUR_API_KEY"},
 		{"client_secret", "$pbkdf2-sha512$310000$c8p78n7p"}, {"password", "pre-set-value"},
+		{"DB_PASSWORD", "orders-db/POSTGRES_PASSWORD"}, {"SIGNING_KEY", "issuer/jwtSigningKey"},
 	} {
 		if text, leak := NewMasker().Named(pair[0], pair[1]); leak != nil || strings.Contains(text, pair[1]) {
 			t.Errorf("%q gives %q, %+v", pair, text, leak)

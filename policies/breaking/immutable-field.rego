@@ -101,7 +101,10 @@ value(body, path) := object.get(body, path, object.get(defaults, path[count(path
 }
 
 # A finished Job may be gone already, and a field that was left out may hold this very value in the cluster.
-severity(kind, before, after) := "warning" if {
+severity(kind, before, after) := "note" if {
+	kind == "Job"
+	input.embedded
+} else := "warning" if {
 	true in {kind in {"Job", "RoleBinding", "ClusterRoleBinding"}, null in {before, after}}
 	not "None" in {before, after}
 } else := "error"

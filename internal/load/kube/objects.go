@@ -100,7 +100,7 @@ func Read(env load.Env, target *model.Target, files []string) []*model.Object {
 		docs, err := env.YAML(file)
 		if templateAction.Match(text) && (err != nil || slices.ContainsFunc(docs, hasTemplateKey)) {
 			target.Skip("`%s` is a template for a tool that planreview does not know", file)
-			target.Unseen = append(target.Unseen, "*")
+			target.Partial, target.Unseen = true, append(target.Unseen, "*")
 			continue
 		}
 		if err != nil {
