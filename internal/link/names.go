@@ -188,11 +188,13 @@ func isSample(file string) bool {
 	return slices.ContainsFunc([]string{"example", "sample", "template", "dist"}, func(word string) bool { return strings.Contains(name, word) })
 }
 
+var workloadKinds = []string{"Deployment", "StatefulSet", "Rollout", "DaemonSet"}
+
 // twin returns the object of this target that a dangling name was probably meant to be.
 // A slip of a letter always counts. A looser likeness counts when nothing else uses that object.
 func (l *linker) twin(n need) *model.Subject {
-	if workloads := []string{"Deployment", "StatefulSet", "Rollout", "DaemonSet"}; slices.Contains(workloads, n.kind) {
-		for _, kind := range workloads {
+	if slices.Contains(workloadKinds, n.kind) {
+		for _, kind := range workloadKinds {
 			if found := l.find(need{from: n.from, kind: kind, name: n.name, namespace: n.namespace}); len(found) > 0 {
 				return found[0].subject()
 			}

@@ -25,44 +25,49 @@ func Partners(before, after *model.Target) []model.Mention {
 	}
 	old, current := surface(before), surface(after)
 	var mentions []model.Mention
-	for _, sides := range [][2]map[string][]model.Mention{{old, current}, {current, old}} {
-		for _, signature := range slices.Sorted(maps.Keys(sides[0])) {
-			if sides[1][signature] == nil {
-				mentions = append(mentions, sides[0][signature]...)
-			}
+	for _, signature := range slices.Sorted(maps.Keys(old)) {
+		if _, stays := current[signature]; !stays {
+			mentions = append(mentions, old[signature].mentions()...)
+		}
+	}
+	for _, signature := range slices.Sorted(maps.Keys(current)) {
+		if _, stays := old[signature]; !stays && !current[signature].onlyIfLost {
+			mentions = append(mentions, current[signature].mentions()...)
 		}
 	}
 	return mentions
 }
 
-// linkedKinds can be referred to from another target.
-var linkedKinds = []string{
-	"Service", "Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount", "Middleware", "MiddlewareTCP", "TraefikService", "Gateway",
-	"Deployment", "StatefulSet", "Role", "ClusterRole", "Issuer", "ClusterIssuer", "SecretStore", "ClusterSecretStore", "Namespace",
-	"CustomResourceDefinition", "Kustomization", "HelmRelease", "HelmRepository", "OCIRepository", "GitRepository",
+var (
+	// usedKinds can be referred to from another target.
+	usedKinds = []string{
+		"Service", "Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount", "Middleware", "MiddlewareTCP", "TraefikService", "Gateway",
+		"Deployment", "StatefulSet",
+	}
+	// So can providedKinds, but a cluster is trusted to have those, and they have no port or key to get wrong.
+	providedKinds = []string{
+		"Role", "ClusterRole", "Issuer", "ClusterIssuer", "SecretStore", "ClusterSecretStore", "Namespace",
+		"CustomResourceDefinition", "Kustomization", "HelmRelease", "HelmRepository", "OCIRepository", "GitRepository",
+	}
+)
+
+// contact is one thing that a target offers to others, or needs from them.
+type contact struct {
+	mentions   func() []model.Mention
+	onlyIfLost bool
 }
 
-// surface maps a description of each thing that a target offers to others, or needs from them, to its search.
-func surface(t *model.Target) map[string][]model.Mention {
-	all := map[string][]model.Mention{}
+// surface maps a description of each of a target's contacts to its search.
+func surface(t *model.Target) map[string]contact {
+	all := map[string]contact{}
 	if t == nil {
 		return all
 	}
 	s := NewWorld(nil, nil).add(t)
 	for _, o := range s.offers {
-		signature := fmt.Sprint("offer ", o.kind, "/", o.namespace, "/", o.name, o.closed, describeOffer(o))
-		switch {
-		case o.kind == podKind:
-			all[signature] = append(labelMentions(o.labels.Strings()), model.Mention{Word: o.name, Beside: []string{"names:"}})
-		case o.kind == nodePortKind:
-			all[signature] = []model.Mention{{Word: o.name, Beside: []string{nodePortKind}}}
-		case o.kind == "Namespace":
-			all[signature] = []model.Mention{{Word: o.name, Beside: []string{"name:"}, Within: "kind: Namespace"}}
-		case slices.Contains(linkedKinds, o.kind):
-			all[signature] = []model.Mention{{Word: o.name, Beside: besideMention, AsHost: o.isService()}, {Word: path.Base(o.object.Identity()), Beside: besideName}}
-			if o.isService() {
-				all[signature] = append(all[signature], labelMentions(o.labels.Strings())...)
-			}
+		if provided := slices.Contains(providedKinds, o.kind); provided || o.kind == podKind || o.kind == nodePortKind || slices.Contains(usedKinds, o.kind) {
+			signature := fmt.Sprint("offer ", o.kind, "/", o.namespace, "/", o.name, o.closed, describeOffer(o))
+			all[signature] = contact{func() []model.Mention { return s.userMentions(o) }, provided}
 		}
 	}
 	for _, n := range s.needs {
@@ -73,18 +78,49 @@ func surface(t *model.Target) map[string][]model.Mention {
 		if n.port != nil {
 			signature += label(*n.port)
 		}
-		all[signature] = providerMentions(n.name)
+		all[signature] = contact{mentions: func() []model.Mention { return providerMentions(n.kind, n.name) }}
 	}
 	for _, o := range t.Objects {
 		if matches, sel, ok := s.selected(o); ok && len(matches) == 0 {
-			signature := fmt.Sprint("select ", o.ID, o.Body["spec"])
-			all[signature] = labelMentions(sel.pairs)
-			for _, value := range sel.pairs {
-				all[signature] = append(all[signature], providerMentions(value)...)
-			}
+			all[fmt.Sprint("select ", o.ID, o.Body["spec"])] = contact{mentions: func() []model.Mention {
+				mentions := labelMentions(sel.pairs, s.isStranger)
+				for _, value := range sel.pairs {
+					mentions = append(mentions, providerMentions(makerKind, value)...)
+				}
+				return mentions
+			}}
 		}
 	}
 	return all
+}
+
+// isStranger is false for a written object that this target deploys too. Whatever else deploys it is another
+// environment, which does not see this one.
+func (s *site) isStranger(o *model.Object) bool { return !s.holds[o.Kind+"/"+o.Namespace+"/"+o.Name] }
+
+// userMentions finds what refers to an offer, and what would take its place.
+func (s *site) userMentions(o *offer) []model.Mention {
+	switch o.kind {
+	case podKind:
+		return append(labelMentions(o.labels.Strings(), s.isStranger), model.Mention{Word: o.name, Beside: []string{"names:"}})
+	case nodePortKind:
+		return []model.Mention{{Word: o.name, Beside: []string{nodePortKind}}}
+	case "Namespace":
+		return []model.Mention{{Word: o.name, Beside: []string{"name:"}, Within: "kind: Namespace"}}
+	}
+	// Only an address that names a namespace reaches into another environment.
+	concerns := func(other *model.Object) bool {
+		return s.isStranger(other) || other.Kind == o.kind && other.Name == o.name && o.kind != "Service" && homeOf(other) != homeOf(o.object) ||
+			o.isService() && strings.Contains(fmt.Sprint(other.Body), o.name+"."+o.namespace)
+	}
+	mentions := []model.Mention{
+		{Word: o.name, Beside: besideMention, AsHost: o.isService(), Concerns: concerns},
+		{Word: path.Base(o.object.Identity()), Beside: besideName, Concerns: concerns},
+	}
+	if o.isService() {
+		mentions = append(mentions, labelMentions(o.labels.Strings(), s.isStranger)...)
+	}
+	return mentions
 }
 
 func describeOffer(o *offer) string {
@@ -112,24 +148,34 @@ func stableLabels(all map[string]string) map[string]string {
 	return all
 }
 
-func labelMentions(all map[string]string) []model.Mention {
-	mentions := []model.Mention{}
+func labelMentions(all map[string]string, concerns func(*model.Object) bool) []model.Mention {
+	var mentions []model.Mention
 	for key, value := range stableLabels(maps.Clone(all)) {
-		mentions = append(mentions, model.Mention{Word: value, Beside: []string{key}})
+		mentions = append(mentions, model.Mention{Word: value, Beside: []string{key}, Concerns: concerns})
 	}
 	return mentions
 }
 
 // providerMentions finds an object of that name, one that an overlay gives that name, and whatever may make it.
-func providerMentions(name string) []model.Mention {
-	mentions := []model.Mention{{Word: name, Beside: besideName}}
+func providerMentions(kind, name string) []model.Mention {
+	provides := func(word string) func(*model.Object) bool {
+		return func(o *model.Object) bool {
+			return slices.Contains(releaseKinds, o.Kind) || slices.ContainsFunc(offersOf(o), func(made *offer) bool {
+				return made.name == word && (made.kind == kind || made.kind == makerKind || slices.Contains(workloadKinds, kind))
+			})
+		}
+	}
+	mentions := []model.Mention{{Word: name, Beside: besideName, Concerns: provides(name)}}
 	for _, run := range runs(name) {
 		if strings.HasPrefix(name, run) || strings.HasSuffix(name, run) {
-			mentions = append(mentions, model.Mention{Word: run, Beside: []string{"  name:", "{name:", "releaseName:", "chart:"}})
+			mentions = append(mentions, model.Mention{Word: run, Beside: []string{"  name:", "{name:", "releaseName:", "chart:"}, Concerns: provides(run)})
 		}
 	}
 	return mentions
 }
+
+// releaseKinds install a chart, which may make anything that is named after it.
+var releaseKinds = []string{"HelmRelease", "HelmChart", "OCIRepository", "Application"}
 
 func textsOnly(values []model.Value) []string {
 	texts := make([]string, len(values))

@@ -87,4 +87,6 @@ type Mention struct {
 	AsHost bool
 	// Within, when set, is a text that the file must have as well.
 	Within string
+	// Concerns, when set, must hold for one of the file's objects as they are written. A file without any always counts.
+	Concerns func(*Object) bool
 }
