@@ -36,31 +36,64 @@ var patterns = []pattern{
 	{model.LeakFormat, "a Vault token", []string{"hvs."}, lazy(`\b(hvs\.[\w-]{24,})`)},
 	{model.LeakFormat, "an API key", []string{"k_live_", "sk-", "tskey-"}, lazy(`\b([sr]k_live_[A-Za-z0-9]{20,}|sk-(?:proj-|ant-)[\w-]{32,}|sk-[A-Za-z0-9]{40,}|tskey-[a-z]+-[\w-]{24,})`)},
 	{model.LeakFormat, "a JSON Web Token", []string{"eyj"}, lazy(`\b(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)},
-	{model.LeakURL, "a URL", []string{"://"}, lazy(`://[^\s/:@"']*:([^\s/"']+)@`)},
+	{model.LeakURL, "a URL", []string{"://"}, lazy(`://[^\s/:@"']*:([0-9]*[^\s/"',?0-9][^\s"',?]*|[^\s/"']+)@`)},
+	{model.LeakURL, "a URL", []string{"@git", "@dev.azure", "@bitbucket"}, lazy(`https?://([A-Za-z]*[0-9_][\w]{14,})@(?:git|dev\.azure|bitbucket)`)},
 	{model.LeakURL, "a connection string", []string{"@tcp("}, lazy(`\b[\w.-]+:([^\s"']+)@tcp\(`)},
 	{model.LeakHeader, "an Authorization header", []string{"bearer ", "basic ", "token "}, lazy(`(?i)(?:^|authorization["']?\s*[:=]\s*["']?)(?:bearer|basic|token) +([\w.~+/=-]{8,})(?:$|["'\s])`)},
 	{model.LeakNamed, "--user", []string{"curl"}, lazy(`curl\b[^\n]*? (?:-u|--user)[ =]["']?[^\s:"']+:([^\s"']+)`)},
 	{model.LeakNamed, "-p", []string{"mysql", "mariadb"}, lazy(`\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?-p` + quotedOrBare)},
 	{model.LeakNamed, "-a", []string{"redis-cli", "valkey-cli"}, lazy(`\b(?:redis|valkey)-cli (?:[^\n|;&]* )?-a ` + quotedOrBare)},
+	{model.LeakNamed, "-p", []string{"sshpass", " login "}, lazy(`\b(?:sshpass|(?:docker|podman|buildah|skopeo|registry|oc|az) login(?: [^\n|;&]*)?) -p ?` + quotedOrBare)},
+	{model.LeakNamed, "vault login", []string{"vault login"}, lazy(`\bvault login (?:-\S+ )*([\w.-]+)(?:$|[\s;])`)},
+	{model.LeakNamed, "mc alias", []string{"mc alias set"}, lazy(`\bmc alias set \S+ \S+ \S+ ` + quotedOrBare)},
+	{model.LeakNamed, "--password-stdin", []string{"--password-stdin"}, lazy(`\becho (?:-n )?` + quotedOrBare + ` *\|[^\n]*--password-stdin`)},
+	{model.LeakNamed, "chpasswd", []string{"chpasswd"}, lazy(`\becho ["']?[\w-]+:([^\s"']+)["']? *\| *(?:sudo )?chpasswd`)},
+	{model.LeakNamed, "", []string{"requirepass", "masterauth"}, lazy(`(?m)^[ \t]*(requirepass|masterauth)[ \t]+` + quotedOrBare)},
+	{model.LeakNamed, "", []string{"password>", "token>", "secret>", "key>"}, lazy(`<([\w.-]+)>([^<\s]+)</`)},
 	{model.LeakNamed, "", nameHints, lazy(`(?i)(?:^|\s)(--?[\w.-]*(?:pass|pw|token|secret|key|credential|masterauth)[\w.-]*)[ \t]+` + quotedOrBare)},
 	{model.LeakNamed, "", nameHints, lazy(`(?i)([\w.-]*(?:pass|pw|token|secret|key|credential)[\w.-]*)["']?(?:[ \t]*=[ \t]*|:[ \t]+|":)` + quotedOrBare)},
+}
+
+// minRemembered is the length from which a text's result is kept. Overlays repeat their dashboards and scripts.
+const minRemembered = 512
+
+type maskedText struct {
+	text string
+	leak *model.Leak
 }
 
 // Text masks the credentials in free text, such as a shell script, a URL or a configuration file.
 // The leak describes the surest of them, and is nil when none is worth reporting.
 func (m *Masker) Text(text string) (string, *model.Leak) {
+	if len(text) < minRemembered {
+		return m.scan(text)
+	}
+	known, ok := m.texts.Load(text)
+	if !ok {
+		masked, leak := m.scan(text)
+		known = maskedText{masked, leak}
+		m.texts.Store(text, known)
+	}
+	result, _ := known.(maskedText)
+	if result.leak != nil {
+		result.leak = new(*result.leak)
+	}
+	return result.text, result.leak
+}
+
+func (m *Masker) scan(text string) (string, *model.Leak) {
 	if len(text) < 8 {
 		return text, nil
 	}
 	var leak *model.Leak
 	lower := strings.ToLower(text)
 	for _, p := range patterns {
-		if !slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		if !p.hinted(lower) {
 			continue
 		}
 		var masked strings.Builder
 		done := 0
-		for _, match := range p.expr().FindAllStringSubmatchIndex(text, -1) {
+		for _, match := range p.matches(text) {
 			from, to := match[len(match)-2], match[len(match)-1]
 			if quote := text[from]; quote == '"' || quote == '\'' {
 				from, to = from+1, max(from+1, to-1)
@@ -77,6 +110,31 @@ func (m *Masker) Text(text string) (string, *model.Leak) {
 		text = masked.String() + text[done:]
 	}
 	return text, leak
+}
+
+func (p pattern) hinted(lower string) bool {
+	return slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) })
+}
+
+// matches spares the expression the lines without a hint, where no match can span lines.
+func (p pattern) matches(text string) [][]int {
+	if p.form == model.LeakFormat || p.form == model.LeakHeader {
+		return p.expr().FindAllStringSubmatchIndex(text, -1)
+	}
+	var all [][]int
+	start := 0
+	for line := range strings.Lines(text) {
+		if len(line) == len(text) || p.hinted(strings.ToLower(line)) {
+			for _, match := range p.expr().FindAllStringSubmatchIndex(line, -1) {
+				for i := range match {
+					match[i] += start
+				}
+				all = append(all, match)
+			}
+		}
+		start += len(line)
+	}
+	return all
 }
 
 func (p pattern) judge(kind nameKind, value string) verdict {

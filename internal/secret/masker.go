@@ -30,6 +30,8 @@ var marker = regexp.MustCompile(markerStart + `[0-9a-f]*»?`)
 // It is safe for concurrent use.
 type Masker struct {
 	key []byte
+	// texts remembers what Text made of long ones.
+	texts sync.Map
 
 	mu       sync.Mutex
 	seen     map[string]bool

@@ -14,6 +14,8 @@ type nameKind uint8
 
 const (
 	ordinaryName nameKind = iota
+	// loginName holds a credential only when its value is a user with a password. Otherwise it names a method.
+	loginName
 	// secretName often holds the name of a Secret rather than a secret.
 	secretName
 	tokenName
@@ -38,7 +40,7 @@ var (
 
 // SensitiveName reports whether a flag, variable or key is named like a credential itself.
 // A name that goes on to say file, path, name, ARN or the like is not.
-func SensitiveName(name string) bool { return kindOfName(name) != ordinaryName }
+func SensitiveName(name string) bool { return kindOfName(name) > loginName }
 
 var settingName = regexp.MustCompile(`(?i)(user(name)?|login|host(name)?|port|name|id|region|bucket|domains?|e?mail|endpoint|` +
 	`db|database|address|addr|server|zone|issuer|project|namespace|tenant|org|path|level|mode|ip|version|type|crt|cert|pub|url|repo)$`)
@@ -65,11 +67,13 @@ func kindOfName(name string) nameKind {
 	case slices.Contains(switchWords, previous):
 		return ordinaryName
 	case endsIn("password", "passwd", "passphrase", "requirepass", "masterauth"),
-		last == "pass" && !slices.Contains(proxyQualifiers, previous), (last == "pwd" || last == "pw") && previous != "":
+		last == "pass" && !slices.Contains(proxyQualifiers, previous), last == "pwd", last == "pw" && (previous != "" || name[0] == '-'):
 		return passwordName
 	case endsIn("token") && !slices.Contains(tokenQualifiers, previous), endsIn("apikey", "authkey", "privatekey", "accesskey"),
-		last == "base" && previous == "key":
+		last == "base" && previous == "key", last == "cookie" && previous == "erlang":
 		return tokenName
+	case last == "auth":
+		return loginName
 	case last == "key" && previous == "secret", endsIn("secret", "secretkey", "credential", "credentials"):
 		return secretName
 	case last == "key" && slices.Contains(keyQualifiers, previous):
@@ -108,15 +112,16 @@ const (
 
 var (
 	harmlessValue = regexp.MustCompile(`(?i)^(` +
-		`true|false|yes|no|on|off|none|null|nil|required|optional|enabled|disabled|auto|stdin|string|` +
+		`true|false|yes|no|on|off|none|null|nil|required|optional|enabled|disabled|auto|stdin|string|missing|invalid|expired|empty|unset|not|` +
 		`-?[0-9.]{1,5}|([0-9]+(ms|s|m|h|d))+|-|--.*|[|>][+-]?|[{\[(].*|` +
 		`[@~.]{0,2}/[\w./@~-]*|[\w./-]+\.(json|ya?ml|txt|pem|key|crt|conf|env|p12|jks)|` +
 		`[a-z][a-z0-9+.-]*://.*|(arn|vault|file|env|secret|ssm|ref\+[a-z]+):.*|projects/.*|ENC\[.*|![a-z_]+.*` +
 		`)$`)
-	reference   = regexp.MustCompile("\\$[{(]|^\\$\\w+\\{|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_.:]*$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
+	reference   = regexp.MustCompile("\\$[{(]|^\\$\\w+\\{|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_.:]*$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|^#\\{|^@\\w+@$|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
 	placeholder = regexp.MustCompile(`(?i)change[-_ ]?(me|it|this)|replace|placeholder|example|dummy|sample|your[-_ ]|redacted|insert|to-?do|fix-?me|` +
 		`not[-_ ]?(set|used|needed|a[-_ ]real)|unused|^fake|^test|xxxx|\*\*\*|\.\.\.|patch[-_ ]?me|set[-_ ]me|override|^(my[-_]?)?(password|secret|token|key)$|` +
 		`^\$(argon2|pbkdf2|scrypt|apr1|2[aby]|[156y])[\w-]*\$`)
+	login        = regexp.MustCompile(`^\w+[:/]([^\s/]+)$`)
 	variableName = regexp.MustCompile(`^[A-Z]+(_[A-Z0-9]+)+$`)
 	resourceName = regexp.MustCompile(`^[a-z0-9]?[a-z]*[0-9]{0,4}[a-z]?([-_./:][a-z]?[0-9]?[a-z]*[0-9]{0,4}[a-z]?)*$`)
 )
@@ -124,6 +129,11 @@ var (
 func judge(kind nameKind, value string) verdict {
 	switch {
 	case kind == ordinaryName, value == "", reference.MatchString(value):
+		return harmless
+	case kind == loginName:
+		if match := login.FindStringSubmatch(value); match != nil && judge(secretName, match[1]) == certain {
+			return certain
+		}
 		return harmless
 	case harmlessValue.MatchString(value) && (value[0] != '/' || !looksRandom(strings.ReplaceAll(value, "/", "")) || !hasMixedCase(value)):
 		return harmless

@@ -18,6 +18,9 @@ func TestLookAlikesStayReadableAndUnreported(t *testing.T) {
 		{"--private-key=tls.key"}, {"--initial-cluster-token=etcd-cluster-1"}, {"--cache-key=v1a2b3c4d5"}, {"--bypass=route53x"},
 		{"sh", "-c", `psql "postgres://app:$PASSWORD@db/app" && curl -H "Authorization: Bearer $TOKEN" https://example.com`},
 		{"sh", "-c", "TOKEN=$(cat /run/token); mysql -h db -P 3306 -p$MYSQL_PWD"}, {"pwsh", "-c", "$password = $secret.password2"}, {"ssh://git@example.com:22/repo.git"},
+		{"https://example.com:8443/users/@me"}, {"https://continuous_delivery@github.com/a/b"}, {"--auth=oauth2"}, {"--auth=kubernetes/prod-eu1"}, {"--pwd=/srv/app"},
+		{"--password=#{DbPassword}#"}, {"sh", "-c", "echo token: missing"}, {"sh", "-c", "vault login -method=aws role=deploy2024"},
+		{"sh", "-c", `echo "$PASS" | docker login -u ci --password-stdin`}, {"<publicKey>ab12cd34ef56</publicKey>"},
 	} {
 		masked := slices.Clone(args)
 		for _, leak := range NewMasker().Args(masked) {
@@ -47,6 +50,10 @@ func TestPlantedSecretsAreFoundInEverySpelling(t *testing.T) {
 		{"https://example.com/hook?id=4&token=%s"}, {"curl", "-H", "Authorization: Bearer %s"}, {"curl", "-u", "admin:%s"},
 		{"sh", "-c", "login --token %s"}, {"sh", "-c", "migrate --db-password '%s' && exec web"}, {"sh", "-c", "export API_TOKEN=%s\nexec web"}, {"sh", "-c", "mysql -u root -p%s app"},
 		{"redis-cli", "-a", "%s"}, {`{"access_key": "%s"}`}, {"--header=X-Api-Key: %s"}, {"--anything=ghp_%s0123456789abcdefghij"},
+		{"--db=postgres://app:a/%s@db/app"}, {"--db=postgres://app:p@ss/%s@db/app"}, {"git", "clone", "https://%s@github.com/a/b"}, {"--pwd=%s"}, {"--basic-auth=admin:%s"},
+		{"sh", "-c", "sshpass -p %s ssh a@b"}, {"sh", "-c", "docker login -u ci -p %s"}, {"sh", "-c", "echo %s | docker login -u ci --password-stdin"},
+		{"sh", "-c", "vault login %s"}, {"sh", "-c", "mc alias set s3 https://s3 admin %s"}, {"sh", "-c", `echo "root:%s" | chpasswd`},
+		{"port 6379\nrequirepass %s\n"}, {"<server><password>%s</password></server>"}, {strings.Repeat("echo ✓\n", 99) + "API_TOKEN=%s"},
 	}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 50 {
