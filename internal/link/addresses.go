@@ -13,9 +13,10 @@ const viaAddress = "calls"
 
 var (
 	// The groups are scheme, host and port.
-	address = regexp.MustCompile(`(?:([a-z][a-z0-9+]*)://(?:[^\s/@"']*@)?|^|[\s,"'=])([a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*)\.?(?::([0-9]{2,5}))?([^\w.:$«{-]|$)`)
+	address = regexp.MustCompile(`(?:([a-z][a-z0-9+]*):///?(?:[^\s/@"']*@)?|^|[\s,"'=])([a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*)\.?(?::([0-9]{2,5}))?([^\w.:$«{-]|$)`)
 	// A name:number under such a key is an image.
 	imageSetting = regexp.MustCompile(`(?i)image|version|tag|user|group`)
+	podOfSet     = regexp.MustCompile(`-[0-9]{1,2}$`)
 	schemePorts  = map[string]int{"http": 80, "https": 443, "ws": 80, "wss": 443}
 )
 
@@ -35,7 +36,8 @@ func (ns *needs) addresses(at model.Site, setting, text string) {
 			scheme, digits := match[1], match[3]
 			name, namespace, qualified := serviceOf(match[2])
 			bare := scheme == "" && !qualified
-			if name == "" || seen[match[2]+":"+digits] || bare && (digits == "" || isDocument || imageSetting.MatchString(setting)) {
+			// Only gRPC's targets have a host after three slashes.
+			if name == "" || scheme != "dns" && strings.Contains(match[0], ":///") || seen[match[2]+":"+digits] || bare && (digits == "" || isDocument || imageSetting.MatchString(setting)) {
 				continue
 			}
 			seen[match[2]+":"+digits] = true
@@ -68,11 +70,14 @@ func (ns *needs) hostsAndPorts(settings []model.EnvVar) {
 }
 
 // serviceOf reads a host as name, name.namespace or name.namespace.svc[.domain]. Only the last is surely a Service.
+// A StatefulSet's pod may stand in front of each.
 func serviceOf(host string) (name, namespace string, qualified bool) {
 	labels := strings.Split(host, ".")
 	switch {
 	case host == "localhost", labels[0] == "kubernetes":
 		return "", "", false
+	case len(labels) > 1 && podOfSet.MatchString(labels[0]) && strings.HasPrefix(labels[1], podOfSet.ReplaceAllString(labels[0], "")):
+		return serviceOf(strings.Join(labels[1:], "."))
 	case len(labels) == 1:
 		return host, "", false
 	case len(labels) == 2:

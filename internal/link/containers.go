@@ -115,11 +115,49 @@ func (l *linker) followContainers() {
 			}
 			for _, listen := range c.Listens {
 				if len(c.Ports) > 0 && !listen.Unknown {
-					l.followListen(pod, c, listen)
+					l.addPort(l.listenLink(pod, c, listen))
+				}
+			}
+			for _, listen := range model.ListenPorts(nil, l.configured(pod, c)) {
+				if len(c.Ports) > 0 && !listen.Unknown {
+					// Many containers can share a ConfigMap, so only having agreed before is evidence.
+					link := l.listenLink(pod, c, listen)
+					link.Instead = nil
+					l.addPort(link)
 				}
 			}
 		}
 	}
+}
+
+// configured returns the variables that a container takes from ConfigMaps of its own target.
+func (l *linker) configured(pod *offer, c model.Container) []model.EnvVar {
+	var env []model.EnvVar
+	data := func(name model.Node) model.Node {
+		if found := l.find(need{from: pod.object, kind: "ConfigMap", namespace: pod.namespace, name: name.Text()}); len(found) == 1 && found[0].site == l.site {
+			return found[0].object.Get("data")
+		}
+		return model.Node{}
+	}
+	add := func(name string, value model.Node) {
+		if value.Exists() {
+			env = append(env, model.EnvVar{Name: name, Value: model.Value{At: value.At, Text: value.Text()}})
+		}
+	}
+	container := pod.object.Get(c.At.Path...)
+	for _, from := range container.Get("envFrom").Items() {
+		for key, value := range data(from.Get("configMapRef", "name")).Fields() {
+			if name := from.Get("prefix").Text() + key; !slices.ContainsFunc(c.Env, func(v model.EnvVar) bool { return v.Name == name }) {
+				add(name, value)
+			}
+		}
+	}
+	for _, entry := range container.Get("env").Items() {
+		if ref := entry.Get("valueFrom", "configMapKeyRef"); ref.Exists() {
+			add(entry.Get("name").Text(), data(ref.Get("name")).Get(ref.Get("key").Text()))
+		}
+	}
+	return env
 }
 
 func (l *linker) followProbe(pod *offer, c model.Container, probe model.Probe) {
@@ -150,7 +188,7 @@ func (l *linker) followProbe(pod *offer, c model.Container, probe model.Probe) {
 	l.addPort(link)
 }
 
-func (l *linker) followListen(pod *offer, c model.Container, listen model.Port) {
+func (l *linker) listenLink(pod *offer, c model.Container, listen model.Port) model.PortLink {
 	pods := []*offer{pod}
 	link := model.PortLink{
 		Hop: model.ListenHop, From: *pod.subject(), Via: listen.Name, Wants: listen, To: *pod.subject(),
@@ -178,5 +216,5 @@ func (l *linker) followListen(pod *offer, c model.Container, listen model.Port) 
 	if len(link.Offers) == len(c.Ports) && !sideListener.MatchString(listen.Name) && !sideListener.MatchString(c.Ports[0].Name) {
 		link.Instead = &link.Offers[0]
 	}
-	l.addPort(link)
+	return link
 }

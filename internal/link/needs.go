@@ -137,7 +137,7 @@ func (ns *needs) ingress(spec model.Node) {
 }
 
 func (ns *needs) gateway(spec model.Node) {
-	for _, backend := range spec.Each("rules", "*", "backendRefs", "*") {
+	for _, backend := range append(spec.Each("rules", "*", "backendRefs", "*"), spec.Each("rules", "*", "filters", "*", "requestMirror", "backendRef")...) {
 		if kind := backend.Get("kind").Text(); (kind == "" || kind == "Service") && backend.Get("group").Text() == "" {
 			ns.backend(backend.Get("name"), backend.Get("namespace"), backend.Get("port"))
 		}

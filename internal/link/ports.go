@@ -242,7 +242,15 @@ func (l *linker) followPolicyPorts(policy *model.Object, rule model.Node, admitt
 			Hop: model.PolicyHop, From: policy.Subject(), Wants: model.PortOf(entry.Get("port")), To: *pods[0].subject(), Offers: declared,
 			Local: pods[0].site == l.site, ID: entry.At.Identity(),
 		}
-		link.Status, _ = lookUp(link.Wants, declared)
+		link.Wants.Protocol = cmp.Or(entry.Get("protocol").Text(), "TCP")
+		var same int
+		if link.Status, same = lookUp(link.Wants, declared); same >= 0 && !slices.ContainsFunc(policyProtocols(rule, entry), func(protocol string) bool {
+			return model.IsUnknown(protocol) || slices.ContainsFunc(declared, func(d model.Port) bool { return d.Number == declared[same].Number && d.Protocol == protocol })
+		}) {
+			link.Status = model.StatusAbsent
+			l.addPort(link)
+			continue
+		}
 		for _, p := range l.reached[pods[0]] {
 			behind := resolveTarget(p.target, pods)
 			isAdmitted := slices.ContainsFunc(admitted, func(n model.Node) bool { return n.Text() == label(behind) || n.Text() == behind.Name })
@@ -255,6 +263,17 @@ func (l *linker) followPolicyPorts(policy *model.Object, rule model.Node, admitt
 		}
 		l.addPort(link)
 	}
+}
+
+// policyProtocols returns the protocols over which a rule admits the port of one of its entries.
+func policyProtocols(rule, entry model.Node) []string {
+	var protocols []string
+	for _, other := range rule.Get("ports").Items() {
+		if other.Get("port").Text() == entry.Get("port").Text() {
+			protocols = append(protocols, cmp.Or(other.Get("protocol").Text(), "TCP"))
+		}
+	}
+	return protocols
 }
 
 // followMonitors checks the port names that Prometheus is told to scrape.
@@ -283,5 +302,28 @@ func (l *linker) followMonitors() {
 			}
 			l.addPort(link)
 		}
+		l.followMonitorTargets(o, matches)
+	}
+}
+
+// followMonitorTargets checks the endpoints that name a port of the pods instead of the Service's.
+func (l *linker) followMonitorTargets(monitor *model.Object, matches []*offer) {
+	pods := matches
+	if matches[0].isService() {
+		pods = matches[0].site.surelySelected(matches[0].object)
+	}
+	spec, declared := monitor.Get("spec"), declaredPorts(pods)
+	for _, n := range slices.Concat(spec.Each("endpoints", "*", "targetPort"), spec.Each("podMetricsEndpoints", "*", "targetPort"), spec.Each("podMetricsEndpoints", "*", "portNumber")) {
+		if len(declared) == 0 || len(matches) > 1 {
+			return
+		}
+		link := model.PortLink{
+			Hop: model.MonitorHop, From: monitor.Subject(), Wants: model.PortOf(n), To: *pods[0].subject(), Offers: declared,
+			Local: pods[0].site == l.site, ID: n.At.Identity(),
+		}
+		if link.Status, _ = lookUp(link.Wants, declared); link.Status == model.StatusAbsent && isSidecarPort(n.Text()) {
+			link.Status = model.StatusUnknown
+		}
+		l.addPort(link)
 	}
 }

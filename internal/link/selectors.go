@@ -36,6 +36,11 @@ func readSelector(n model.Node, plain bool) (selector, bool) {
 			runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"matchExpressions": expressions.Value}, &typed) == nil {
 			s.expressions, _ = meta.LabelSelectorAsSelector(&typed) // The API server's verdict on a bad one is another rule's.
 		}
+		for _, e := range typed.MatchExpressions {
+			if e.Operator == meta.LabelSelectorOpIn && len(e.Values) == 1 && s.pairs[e.Key] == "" {
+				s.pairs[e.Key] = e.Values[0]
+			}
+		}
 	}
 	maps.DeleteFunc(s.pairs, func(key, _ string) bool { return slices.Contains(runtimeLabels, key) })
 	return s, len(s.pairs) > 0 && !model.IsUnknown(s.String())

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,32 +22,89 @@ var (
 // ListenPorts returns the ports that flags and variables tell a process to open. It serves every platform.
 // A port that is set but cannot be read is listed as unknown.
 func ListenPorts(args []Value, env []EnvVar) []Port {
-	var ports []Port
-	add := func(at Site, name, value string) {
-		if port, ok := listenPort(strings.TrimLeft(name, "-"), strings.Trim(value, `"'`)); ok {
-			port.At, port.Name = at, name
-			ports = append(ports, port)
-		}
-	}
-	flag := ""
-	for _, arg := range args {
-		for word := range strings.FieldsSeq(arg.Text) {
-			name, value, joined := strings.Cut(word, "=")
-			isFlag := strings.HasPrefix(word, "-")
-			if isFlag && joined {
-				add(arg.At, name, value)
-			} else if !isFlag && flag != "" {
-				add(arg.At, flag, word)
-			}
-			if flag = ""; isFlag && !joined {
-				flag = word
-			}
+	var settings []setting
+	for _, command := range commands(args) {
+		if own := flagsOf(command); !isClient(command, own) {
+			settings = append(settings, own...)
 		}
 	}
 	for _, v := range env {
-		add(v.At, v.Name, v.Text)
+		settings = append(settings, setting{v.At, v.Name, v.Text})
+		if strings.HasSuffix(v.Name, "_OPTS") || strings.HasSuffix(v.Name, "_OPTIONS") || strings.HasSuffix(v.Name, "_ARGS") {
+			settings = append(settings, flagsOf(slices.Concat(commands([]Value{v.Value})...))...)
+		}
+	}
+	var ports []Port
+	for _, s := range settings {
+		value := strings.Trim(s.value, `"'`)
+		if i := slices.IndexFunc(env, func(v EnvVar) bool { return value == "$("+v.Name+")" }); i >= 0 {
+			s.at, value = env[i].At, env[i].Text
+		}
+		if port, ok := listenPort(strings.TrimLeft(strings.TrimPrefix(s.name, "-D"), "-"), value); ok {
+			port.At, port.Name = s.at, s.name
+			ports = append(ports, port)
+		}
 	}
 	return ports
+}
+
+// setting is a flag or a variable with its value, or a word of a command, which has no name.
+type setting struct {
+	at          Site
+	name, value string
+}
+
+var commandEnd = regexp.MustCompile(`&&|\|\|?|[;\n]`)
+
+// commands splits an argv into words, and a shell script among them into its commands.
+func commands(args []Value) [][]setting {
+	all := [][]setting{nil}
+	for _, arg := range args {
+		for i, part := range commandEnd.Split(strings.ReplaceAll(arg.Text, "\\\n", " "), -1) {
+			if i > 0 && strings.Contains(strings.TrimSpace(arg.Text), " ") {
+				all = append(all, nil)
+			}
+			for word := range strings.FieldsSeq(part) {
+				all[len(all)-1] = append(all[len(all)-1], setting{at: arg.At, value: word})
+			}
+		}
+	}
+	return all
+}
+
+func flagsOf(words []setting) []setting {
+	var flags []setting
+	flag := ""
+	for _, word := range words {
+		name, value, joined := strings.Cut(word.value, "=")
+		isFlag := strings.HasPrefix(word.value, "-")
+		switch {
+		case isFlag && joined:
+			flags = append(flags, setting{word.at, name, value})
+		case !isFlag && flag != "":
+			flags = append(flags, setting{word.at, flag, word.value})
+		case strings.HasPrefix(word.value, "0.0.0.0:"):
+			flags = append(flags, setting{word.at, "address", word.value})
+		}
+		if flag = ""; isFlag && !joined {
+			flag = word.value
+		}
+	}
+	return flags
+}
+
+var (
+	clients  = regexp.MustCompile(`^(pg_\w+|psql|mysql(admin|dump)?|mariadb(-admin|-dump)?|(redis|valkey)-cli|mongo(sh|dump)?|curl|wget|ssh|scp|wait-?for.*|dockerize)$`)
+	ownHosts = []string{"0.0.0.0", "::", "[::]", "*", "localhost", "127.0.0.1", ""}
+)
+
+// isClient reports whether a command connects to a port instead of opening one, by its program or by naming another host.
+func isClient(words, flags []setting) bool {
+	return slices.ContainsFunc(words[:min(len(words), 4)], func(word setting) bool { return clients.MatchString(path.Base(word.value)) }) ||
+		slices.ContainsFunc(flags, func(f setting) bool {
+			host := strings.Trim(f.value, `"'`)
+			return (f.name == "--host" || f.name == "-h") && !slices.Contains(ownHosts, host) && !IsUnknown(host) && !strings.Contains(host, "$")
+		})
 }
 
 func listenPort(name, value string) (Port, bool) {
@@ -58,6 +117,9 @@ func listenPort(name, value string) (Port, bool) {
 		digits = match[1]
 	} else if isPort {
 		digits = value
+	}
+	if name == "p" && len(value) >= 4 {
+		digits = value // A smaller number is more likely a count of processes.
 	}
 	if number, err := strconv.Atoi(digits); err == nil {
 		return Port{Number: number, Protocol: "TCP"}, number > 0 && number < 1<<16

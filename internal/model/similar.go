@@ -49,7 +49,17 @@ func isSlip(a, b string, distance int) bool {
 		return true
 	}
 	shortest := min(len(a), len(b))
-	return letters(a) != letters(b) && (distance == 1 && max(len(a), len(b)) >= 4 || distance == 2 && shortest >= 8)
+	return letters(a) != letters(b) && (distance == 1 && max(len(a), len(b)) >= 4 || distance == 2 && (shortest >= 8 || isSwap(a, b)))
+}
+
+// isSwap finds two neighbouring letters that have changed places.
+func isSwap(a, b string) bool {
+	for i := 1; i < len(a) && len(a) == len(b); i++ {
+		if a[:i-1]+a[i:i+1]+a[i-1:i]+a[i+1:] == b {
+			return true
+		}
+	}
+	return false
 }
 
 func words(name string) []string {

@@ -1,5 +1,5 @@
 # METADATA
-# title: A monitor scrapes a port name that does not exist
+# title: A monitor scrapes a port that does not exist
 # description: >-
 #   A ServiceMonitor names a port of the Service, and a PodMonitor a port of the container. Prometheus finds no target
 #   for any other name and says nothing, so metrics and the alerts on them stop.
@@ -12,7 +12,7 @@ import data.planreview.lib.ports
 import data.planreview.lib.text
 
 findings contains ports.finding(link, {
-	"title": sprintf("%s scrapes a port name that %s does not have", [text.subject(link.from), text.subject(link.to)]),
+	"title": sprintf("%s scrapes a port that %s does not have", [text.subject(link.from), text.subject(link.to)]),
 	"detail": sprintf("%s → %s ✗ %s offers %s.", [
 		text.subject(link.from),
 		ports.wanted(link.wants),

@@ -16,7 +16,7 @@ findings contains ports.finding(link, {
 	"detail": text.sentences([
 		sprintf("%s → %s ✗ %s declares %s.", [
 			text.subject(link.from),
-			ports.wanted(link.wants),
+			text.choose(link.wants.protocol == "UDP", ports.show(link.wants), ports.wanted(link.wants)),
 			text.subject(link.to),
 			ports.offered(link.offers),
 		]),
