@@ -13,7 +13,7 @@ import (
 // FillChanges works out each pair's changes. An object that moves from one target to another is one object.
 func FillChanges(pairs []*Pair) {
 	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p *Pair) bool { return !p.Comparable() || p.regrouped && p.After != nil && p.After.Orphan })
-	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, func(o *model.Object) string { return o.ID })
+	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, placedID)
 	containers := match(pairs, defaultContainers, func(c *ownedContainer) string { return c.id })
 	for i, p := range pairs {
 		p.Changes.Terraform = moduleChanges(p)
@@ -29,6 +29,7 @@ func FillChanges(pairs []*Pair) {
 			}
 			p.Changes.Objects = append(p.Changes.Objects, change)
 		}
+		findSuccessors(p.Changes.Objects)
 		for _, m := range containers[i] {
 			if change, changed := containerChange(m.before, m.after); changed {
 				p.Changes.Containers = append(p.Changes.Containers, change)
@@ -36,6 +37,21 @@ func FillChanges(pairs []*Pair) {
 		}
 	}
 	findOverridden(pairs, containers)
+}
+
+// findSuccessors points each deleted object at the new one that is the same as written, under another name or namespace.
+func findSuccessors(changes []model.ObjectChange) {
+	created := map[string]*model.Object{}
+	for _, c := range changes {
+		if c.Action == model.Create {
+			created[c.After.Identity()] = c.After
+		}
+	}
+	for i, c := range changes {
+		if c.Action == model.Delete && created[c.Before.Identity()] != nil {
+			changes[i].Successor = new(created[c.Before.Identity()].Subject())
+		}
+	}
 }
 
 // findOverridden lists the images that are bumped where they are written, and change in no target.
@@ -61,6 +77,14 @@ func findOverridden(pairs []*Pair, containers [][]matched[ownedContainer]) {
 			}
 		}
 	}
+}
+
+// placedID is an object's ID with the namespace that it ends up in, where only Argo CD or Flux gives it one.
+func placedID(o *model.Object) string {
+	if o.Platform != model.Kubernetes {
+		return o.ID
+	}
+	return strings.Replace(o.ID, o.Kind+"//", o.Kind+"/"+o.Namespace+"/", 1)
 }
 
 type matched[T any] struct{ before, after *T }
@@ -101,7 +125,8 @@ func match[T any](pairs []*Pair, items func(*model.Target) []*T, id func(*T) str
 	}
 	for i, p := range pairs {
 		all[i] = slices.DeleteFunc(all[i], func(m matched[T]) bool {
-			return m.after == nil && moved[m.before] || p.regrouped && (m.before == nil || m.after == nil)
+			unread := p.Before != nil && p.After != nil && p.After.Partial && !p.Before.Partial
+			return m.after == nil && (moved[m.before] || unread) || p.regrouped && (m.before == nil || m.after == nil)
 		})
 	}
 	return all
@@ -122,7 +147,7 @@ func defaultContainers(t *model.Target) []*ownedContainer {
 			if w.Variant == "" {
 				id := w.Kind + "/" + w.Namespace + "/" + w.Name + "/" + c.Name
 				if w.At.Object != nil && w.At.Object.Platform == model.Kubernetes {
-					id = w.At.Object.ID + w.Pod.At.Path.Pointer() + "/" + c.Name
+					id = placedID(w.At.Object) + w.Pod.At.Path.Pointer() + "/" + c.Name
 				} else if o := w.At.Object; o != nil && o.Platform == model.Terraform {
 					// Its identity follows moved blocks, and lacks the keys of its instance.
 					id = o.Identity() + strings.Join(instanceKey.FindAllString(o.ID, -1), "") + "/" + c.Name

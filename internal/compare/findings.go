@@ -11,7 +11,6 @@ import (
 	"github.com/planreview/planreview/internal/policy"
 	"github.com/planreview/planreview/internal/report"
 	"github.com/planreview/planreview/internal/secret"
-	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/tree"
 )
 
@@ -32,6 +31,8 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 	type placed struct {
 		report.Finding
 		causes []cause
+		// effectOf holds the rejected field that explains it, if there is one.
+		effectOf []cause
 	}
 	all := make([]placed, len(sightings))
 	for i, s := range sightings {
@@ -41,12 +42,19 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 		if _, located := locate(change, s.At, s.AtBase); !located {
 			line.name = f.Fingerprint
 		}
-		if all[i] = (placed{f, []cause{line}}); s.Group != "" {
+		if all[i] = (placed{Finding: f, causes: []cause{line}}); s.Group != "" {
 			all[i].causes = append(all[i].causes, cause{family: line.family, name: s.Target + "\x00" + s.Group, note: line.note})
 		}
 	}
+	for j, field := range sightings {
+		for i := 0; field.Rule == "build/kubernetes" && i < len(sightings); i++ {
+			if all[i].effectOf == nil && all[i].Severity != report.Note && followsFrom(sightings[i], field) {
+				all[i].effectOf = all[j].causes[:1]
+			}
+		}
+	}
 	slices.SortStableFunc(all, func(a, b placed) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), len(a.effectOf)-len(b.effectOf), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
 	})
 	var groups [][]report.Finding
 	groupOf := map[cause]int{}
@@ -54,7 +62,7 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 		group := len(groups)
 		// Whatever else a line that does not build causes is part of that fault.
 		rejected := cause{family: "build", name: p.causes[0].name, place: p.Place}
-		for _, c := range append([]cause{rejected}, p.causes...) {
+		for _, c := range slices.Concat([]cause{rejected}, p.effectOf, p.causes) {
 			if earlier, ok := groupOf[c]; ok && (c != rejected || p.Family() != "secret" && p.Severity != report.Note) {
 				group = min(group, earlier)
 			}
@@ -77,6 +85,16 @@ func Findings(change *tree.Change, sightings []Sighting, scrub func(string) stri
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// followsFrom reports whether a verdict is about what a misspelt or misplaced field leaves unset, beside or around it.
+func followsFrom(s, field Sighting) bool {
+	family, _, _ := strings.Cut(s.Rule, "/")
+	if s.Target != field.Target || s.At.Object != field.At.Object || !slices.Contains([]string{"port", "ops", "breaking", "ref"}, family) || !strings.Contains(field.Detail, "is not a field") {
+		return false
+	}
+	parent := field.At.Path[:max(0, len(field.At.Path)-1)]
+	return len(s.At.Path) > 0 && (parent.HasPrefix(s.At.Path...) || s.At.Path.HasPrefix(parent...) && len(s.At.Path) <= len(parent)+2)
 }
 
 // merge tells the first finding in full, and the others as further consequences of its cause.
@@ -136,6 +154,9 @@ func finding(change *tree.Change, s Sighting, scrub func(string) string) report.
 	} else if s.Replace[0] != "" && !s.AtBase {
 		f.Suggestion = suggestion(change.Head, f.Place, s.Replace, scrub)
 	}
+	if !s.AtBase && !f.AtBase {
+		f.Line = lineWithin(change, s.Verdict, f.Place)
+	}
 	for _, evidence := range s.Related {
 		if place, ok := locate(change, evidence.At, s.AtBase); ok && place != f.Place {
 			f.Related = append(f.Related, report.Related{Place: place, Message: scrub(evidence.Message)})
@@ -155,44 +176,6 @@ func fingerprint(change *tree.Change, v policy.Verdict) string {
 		home = cmp.Or(old, lines[0].File)
 	}
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(home+"\x00"+identity(v))))[:16]
-}
-
-// causes returns the sites that could be to blame for a verdict, its own first.
-func causes(v policy.Verdict) []policy.Place {
-	places := []policy.Place{v.At}
-	for _, evidence := range v.Related {
-		if !evidence.Context {
-			places = append(places, evidence.At)
-		}
-	}
-	return places
-}
-
-// touchedLine returns the first line behind a site that the change wrote.
-func touchedLine(change *tree.Change, at policy.Place) (source.Range, bool) {
-	for _, r := range at.Locate() {
-		if at.Before {
-			if change.Rewritten(r) {
-				return change.Follow(r)
-			}
-		} else if line, touched := change.Touched(r); touched {
-			return source.At(r.File, line), true
-		}
-	}
-	return source.Range{}, false
-}
-
-// locate returns a site's line in the head, or in the base when its file is gone.
-func locate(change *tree.Change, at policy.Place, atBase bool) (report.Place, bool) {
-	lines := at.Locate()
-	if len(lines) == 0 || lines[0].File == "" {
-		return report.Place{}, false
-	}
-	r, inHead := lines[0], true
-	if at.Before || atBase {
-		r, inHead = change.Follow(r)
-	}
-	return report.Place{File: r.File, Line: max(r.Line, 1), AtBase: !inHead}, true
 }
 
 // suggestion returns a line with a replacement made, unless that is ambiguous or would repeat a secret.

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/planreview/planreview/internal/policy"
@@ -48,10 +49,12 @@ func Sift(change *tree.Change, pairs []*Pair, inherited []policy.Verdict) (added
 
 	arrived := map[string]bool{}
 	for _, p := range pairs {
-		old := ranks{}.add(p.Old...)
+		old, stood := ranks{}.add(p.Old...), standing(change, p)
 		for _, v := range p.New {
 			switch {
 			case old.covers(v):
+			case len(stood) > 0 && !touches(change, v) && stood[spot(change, v, false)] != "":
+				arrived[stood[spot(change, v, false)]] = true // Only its object or container has a new name.
 			case departed.covers(v), p.Before == nil && anywhere.covers(v):
 				arrived[identity(v)] = true // It moved here along with its object.
 			case p.Before != nil && (p.Before.Broken || p.Before.Partial && p.After != nil && !p.After.Partial) && !touches(change, v):
@@ -77,6 +80,23 @@ func Sift(change *tree.Change, pairs []*Pair, inherited []policy.Verdict) (added
 		}
 	}
 	return added, fixed
+}
+
+// spot names a verdict by the line of the head on which it sits.
+func spot(change *tree.Change, v policy.Verdict, atBase bool) string {
+	place, _ := locate(change, v.At, atBase)
+	return fmt.Sprint(v.Rule, v.Severity, place, secret.WithoutMarkers(v.Key))
+}
+
+// standing maps the spot of each verdict on the base that has no like on the head to its identity.
+func standing(change *tree.Change, p *Pair) map[string]string {
+	remaining, spots := ranks{}.add(p.New...), map[string]string{}
+	for _, v := range p.Old {
+		if remaining[identity(v)] == 0 && len(v.At.Locate()) > 0 {
+			spots[spot(change, v, true)] = identity(v)
+		}
+	}
+	return spots
 }
 
 func touches(change *tree.Change, v policy.Verdict) bool {

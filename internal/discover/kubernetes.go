@@ -2,6 +2,7 @@ package discover
 
 import (
 	"bytes"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -10,7 +11,9 @@ import (
 	"github.com/planreview/planreview/internal/load/gitops"
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/kustomize"
+	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 // kubernetes finds overlays and folders of plain manifests.
@@ -95,13 +98,13 @@ func (k *kubernetes) isManifest(file string) bool {
 	text, err := k.env.Tree.Text(file)
 	if err != nil {
 		// It cannot be told from a manifest, so it has to be listed as not reviewed.
-		return isYAML(file) && k.env.Tree.IsFile(file)
+		return isYAML(file) && errors.Is(err, tree.ErrUnreadable)
 	}
 	if !kube.LooksLikeManifest(text) || k.isStrayPatch(file) {
 		return false
 	}
 	docs, err := k.env.YAML(file)
-	return err != nil && strings.Contains("\n"+string(text), "\nkind:") || len(kube.Objects(file, docs)) > 0
+	return err != nil && (strings.Contains("\n"+string(text), "\nkind:") || errors.Is(err, yamldoc.ErrTooMany)) || len(kube.Objects(file, docs)) > 0
 }
 
 // isStrayPatch reports whether an unlisted file lies among an overlay's patches, where it cannot stand alone.

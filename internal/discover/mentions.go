@@ -3,11 +3,16 @@ package discover
 import (
 	"bytes"
 	"iter"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/planreview/planreview/internal/load/kustomize"
+	"github.com/planreview/planreview/internal/load/terraform/module"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 // A dash is part of a word, so that the name api does not find api-gateway.
@@ -95,4 +100,18 @@ func matches(text, line []byte, byWord map[string][]*search) iter.Seq[*search] {
 			}
 		}
 	}
+}
+
+// UsesFolder reports whether a kustomization, a chart, a deployer or Terraform code may name a path in a folder.
+func (x *Index) UsesFolder(dir string) bool {
+	word := regexp.MustCompile(`[\s"'/]` + regexp.QuoteMeta(path.Base(dir)) + `(?m:[/"']|$)`)
+	files := x.env.Tree.Find(".", func(name string) bool {
+		return kustomize.IsKustomization(name) || path.Base(name) == "Chart.yaml" || module.IsSourceFile(name)
+	})
+	x.env.Tree.Prefetch(files)
+	return slices.ContainsFunc(x.Deployers(), func(d Deployer) bool { return d.Dir() != "" && tree.Within(dir, d.Dir()) }) ||
+		slices.ContainsFunc(files, func(file string) bool {
+			text, _ := x.env.Tree.Text(file)
+			return word.Match(text)
+		})
 }

@@ -49,7 +49,9 @@ func (e Env) YAML(name string) ([]yamldoc.Doc, error) {
 // Record files an error of Env.YAML under the target: a syntax error as a fault, an unreadable file as a skip.
 // It ignores a file that does not exist, which only the caller can judge.
 func Record(target *model.Target, name string, err error) {
-	if syntax, ok := errors.AsType[*yamldoc.Error](err); ok {
+	if errors.Is(err, yamldoc.ErrTooMany) {
+		target.Skip("`%s` is not read: %s. Split it", name, yamldoc.ErrTooMany.Cause)
+	} else if syntax, ok := errors.AsType[*yamldoc.Error](err); ok {
 		target.Faults = append(target.Faults, model.Fault{
 			At:    model.Anchor("syntax/"+path.Base(name), source.At(name, syntax.Line)),
 			Tool:  "yaml",
@@ -57,5 +59,6 @@ func Record(target *model.Target, name string, err error) {
 		})
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		target.Skip("%v", err)
+		target.Partial = true
 	}
 }

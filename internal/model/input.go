@@ -48,6 +48,8 @@ type ObjectChange struct {
 	Familiar bool `json:"familiar"`
 	// Elsewhere is set for a deleted object that another target still defines, or that a new remote part may.
 	Elsewhere bool `json:"elsewhere"`
+	// Successor is set for a deleted object that an overlay now builds under another name or namespace.
+	Successor *Subject `json:"successor"`
 }
 
 // ContainerChange is a container that is new, gone, or part of a workload that changed.

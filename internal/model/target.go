@@ -37,6 +37,8 @@ type Facts struct {
 	// Embedded is set for plain manifests inside a Terraform module's folder. Terraform hands those to a provider, which
 	// may apply them only once.
 	Embedded bool `json:"embedded"`
+	// Forced is set for a target with a Job, when Argo CD or Flux is told to recreate what it cannot update.
+	Forced bool `json:"forced"`
 
 	Objects     []*Object        `json:"objects"`
 	Workloads   []*Workload      `json:"workloads"`

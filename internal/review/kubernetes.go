@@ -37,9 +37,11 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 
 	// Finding the deployers means reading all the YAML, so it waits for something that they decide.
 	var deployers []discover.Deployer
-	if gitops.UsesVariables(objects) || slices.ContainsFunc(objects, kube.LacksNamespace) {
+	hasJob := slices.ContainsFunc(objects, func(o *model.Object) bool { return o.Kind == "Job" })
+	if hasJob || gitops.UsesVariables(objects) || slices.ContainsFunc(objects, kube.LacksNamespace) {
 		deployers = s.index.DeployersOf(target.TargetRef)
 	}
+	target.Forced = hasJob && slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return d.Recreates })
 	if target.Kind == model.Chart {
 		deployers = slices.DeleteFunc(deployers, func(d discover.Deployer) bool { return d.Name() != target.Variant })
 	}
@@ -162,9 +164,9 @@ func (s *side) sources(target *model.Target) []model.Source {
 			case source.Dir() == "" || err != nil || strings.Contains(source.Dir(), "*"):
 			case s.env.Tree.IsDir(source.Dir()):
 				fact.Status = model.StatusFound
-			case followsMain && s.base.IsDir(source.Dir()):
+			case followsMain && s.base != nil && s.base.env.Tree.IsDir(source.Dir()):
 				fact.Status, fact.Removed = model.StatusAbsent, true
-			case followsMain && s.index.IsOwn(source.Repository, s.remotes):
+			case followsMain && (s.index.IsOwn(source.Repository, s.remotes) || s.base != nil && s.base.index.IsOwn(source.Repository, nil)):
 				fact.Status = model.StatusAbsent
 			}
 			sources = append(sources, fact)

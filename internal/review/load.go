@@ -13,7 +13,6 @@ import (
 	"github.com/planreview/planreview/internal/load/jinja"
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
-	"github.com/planreview/planreview/internal/tree"
 	"github.com/planreview/planreview/internal/worker"
 )
 
@@ -40,8 +39,8 @@ var loaders = map[model.TargetKind]func(ctx context.Context, s *side, target *mo
 type side struct {
 	env   load.Env
 	index *discover.Index
-	// base is the tree that this side is compared with. It is empty for the base itself.
-	base    *tree.Tree
+	// base is the side that this one is compared with. It is nil for the base itself.
+	base    *side
 	remotes []string
 	// loaded holds nil for a target that this side does not have.
 	loaded map[model.TargetRef]*model.Target
@@ -51,7 +50,7 @@ type side struct {
 	keepsOriginals bool
 }
 
-func newSide(env load.Env, base *tree.Tree, remotes []string) *side {
+func newSide(env load.Env, base *side, remotes []string) *side {
 	return &side{env: env, index: discover.New(env), base: base, remotes: remotes, loaded: map[model.TargetRef]*model.Target{}, context: map[model.TargetRef]bool{}}
 }
 

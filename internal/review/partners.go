@@ -46,7 +46,8 @@ func (r *run) lostFolders(p *compare.Pair) []model.Mention {
 	var mentions []model.Mention
 	if p.Before != nil {
 		for dir := p.Before.Path; dir != "." && !r.change.Head.IsDir(dir); dir = path.Dir(dir) {
-			mentions = append(mentions, model.Mention{Word: path.Base(dir), Beside: []string{"path:", "chart:"}})
+			mentions = append(mentions, model.Mention{Word: path.Base(dir), Beside: []string{"path:", "chart:"}},
+				model.Mention{Word: path.Base(dir), Beside: []string{":"}, Within: "kind: ApplicationSet"})
 		}
 	}
 	return mentions

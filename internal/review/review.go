@@ -48,8 +48,8 @@ type run struct {
 func newRun(change *tree.Change, options Options) *run {
 	r := &run{Options: options, change: change, secrets: secret.NewMasker(), workers: worker.NewPool(worker.Deadline)}
 	cache := &load.Cache{}
-	r.base = newSide(load.Env{Tree: change.Base, Secrets: r.secrets, Workers: r.workers, Cache: cache}, tree.Memory(nil), options.Remotes)
-	r.head = newSide(load.Env{Tree: change.Head, Secrets: r.secrets, Workers: r.workers, Cache: cache}, change.Base, options.Remotes)
+	r.base = newSide(load.Env{Tree: change.Base, Secrets: r.secrets, Workers: r.workers, Cache: cache}, nil, options.Remotes)
+	r.head = newSide(load.Env{Tree: change.Head, Secrets: r.secrets, Workers: r.workers, Cache: cache}, r.base, options.Remotes)
 	return r
 }
 
@@ -134,7 +134,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 			out.Skipped = append(out.Skipped, r.skips(p, added)...)
 		}
 	}
-	out.Skipped = append(out.Skipped, r.idleBases()...)
+	out.Skipped = append(out.Skipped, slices.Concat(r.idleBases(), r.movedSubmodules())...)
 	r.reportPlans(out, plans)
 	out.Targets = slices.Compact(out.Targets)
 	return out, nil

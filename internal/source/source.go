@@ -41,6 +41,12 @@ func Decode(data []byte) []byte {
 	return data
 }
 
+// IsUTF16 reports whether Decode would read data as UTF-16, which some tools refuse.
+func IsUTF16(data []byte) bool {
+	_, is := utf16Order(data)
+	return is
+}
+
 // utf16Order recognises UTF-16 by its mark, or by the zero bytes beside two opening ASCII characters.
 func utf16Order(data []byte) (unicode.Endianness, bool) {
 	switch {

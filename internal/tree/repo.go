@@ -78,6 +78,7 @@ func (r *Repo) line(ctx context.Context, args ...string) (string, error) {
 // Commit returns the full ID of the commit that rev names.
 func (r *Repo) Commit(ctx context.Context, rev string) (string, error) {
 	id, err := r.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	child := rev[:strings.IndexAny(rev+"^", "^~")]
 	switch {
 	case err == nil:
 		return id, nil
@@ -85,9 +86,16 @@ func (r *Repo) Commit(ctx context.Context, rev string) (string, error) {
 		return "", ctx.Err()
 	case r.shallow:
 		return "", fmt.Errorf("unknown revision %q in this shallow clone. Run `git fetch --unshallow`, or check out with `fetch-depth: 0`", rev)
+	case child != rev && child != "" && r.has(ctx, child):
+		return "", fmt.Errorf("unknown revision %q: the history of %s is not that long. To review a first commit, run `planreview lint`", rev, child)
 	default:
 		return "", fmt.Errorf("unknown revision %q. Check the name with `git branch --all`, or bring it in with `git fetch`", rev)
 	}
+}
+
+func (r *Repo) has(ctx context.Context, rev string) bool {
+	_, err := r.Commit(ctx, rev)
+	return err == nil
 }
 
 // DefaultBranch returns the branch that changes are merged into.

@@ -184,6 +184,12 @@ func (t *Tree) IsFile(name string) bool {
 	return err == nil && ok
 }
 
+// IsSubmodule reports whether name is a commit of another repository.
+func (t *Tree) IsSubmodule(name string) bool {
+	e, ok := t.entry(name)
+	return ok && e.kind == submodule
+}
+
 // IsDir reports whether name is a folder with a file somewhere below it, after symlinks.
 func (t *Tree) IsDir(name string) bool {
 	resolved, err := t.Resolve(name)

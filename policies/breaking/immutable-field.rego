@@ -43,6 +43,13 @@ updates contains change if {
 	# A generator's new hash makes a new object.
 	change.before.body.metadata.name == change.after.body.metadata.name
 	not recreated(change.after.body)
+	not "ExternalName" in {side.body.spec.type | some side in [change.before, change.after]}
+	not forced(change.after)
+}
+
+forced(thing) if {
+	thing.kind == "Job"
+	input.forced
 }
 
 recreated(body) if {
@@ -90,7 +97,8 @@ changeless(thing) := [["data"], ["stringData"], ["binaryData"]] if {
 # The API server fills these in, so writing them out changes nothing.
 value(body, ["spec", "volumeClaimTemplates"]) := [normal |
 	some claim in body.spec.volumeClaimTemplates
-	normal := json.remove(object.union({"spec": {"volumeMode": "Filesystem"}}, claim), [
+	size := {"spec": {"resources": {"requests": {"storage": amount(claim)}}}}
+	normal := json.remove(object.union_n([{"spec": {"volumeMode": "Filesystem"}}, claim, size]), [
 		"apiVersion", "kind", "status",
 		"metadata/creationTimestamp",
 	])
@@ -99,6 +107,11 @@ value(body, ["spec", "volumeClaimTemplates"]) := [normal |
 value(body, path) := object.get(body, path, object.get(defaults, path[count(path) - 1], null)) if {
 	path != ["spec", "volumeClaimTemplates"]
 }
+
+amount(claim) := units.parse(size) if {
+	size := claim.spec.resources.requests.storage
+	regex.match(`^[0-9]+(\.[0-9]+)?[KkMGTP]i?$`, sprintf("%v", [size]))
+} else := object.get(claim, ["spec", "resources", "requests", "storage"], "")
 
 # A finished Job may be gone already, and a field that was left out may hold this very value in the cluster.
 severity(kind, before, after) := "note" if {
@@ -110,7 +123,9 @@ severity(kind, before, after) := "note" if {
 } else := "error"
 
 values(before, after) := sprintf(" from %s to %s", [text.code(show(before)), text.code(show(after))]) if {
-	count(concat("", [show(before), show(after)])) < 200
+	shown := concat("", [show(before), show(after)])
+	count(shown) < 200
+	not contains(shown, "{")
 } else := ""
 
 show(field) := concat(",", sort([sprintf("%s=%v", [key, label]) | some key, label in field.matchLabels])) if {

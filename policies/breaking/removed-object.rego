@@ -23,7 +23,11 @@ findings contains {
 	"at": change.before.at,
 	"group": change.before.kind,
 	"title": sprintf("%s is removed", [text.subject(change.before)]),
-	"detail": sprintf("Pruning it deletes %s.", [loss]),
+	"detail": text.sentences([moved(change), sprintf("Pruning it deletes %s.", [loss])]),
+	"related": [{"at": change.successor.at, "path": ["metadata", field], "message": "This makes it another object."} |
+		some field in ["name", "namespace"]
+		change.successor[field] != change.before[field]
+	],
 } if {
 	some change in input.changes.objects
 	change.action == "delete"
@@ -32,6 +36,10 @@ findings contains {
 	not kept(change.before.body)
 	true in {change.before.kind != "StatefulSet", "volumeClaimTemplates" in object.keys(object.get(change.before.body, "spec", {}))}
 }
+
+moved(change) := sprintf("The overlay now builds it as %s, which starts empty.", [name]) if {
+	name := text.code(trim_left(concat("/", [change.successor.namespace, change.successor.name]), "/"))
+} else := ""
 
 kept(body) if {
 	some field in ["annotations", "labels"]

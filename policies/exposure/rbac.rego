@@ -15,7 +15,7 @@ findings contains {
 	"path": ["rules", i],
 	"title": sprintf("%s grants every verb on %s", [
 		text.subject(role),
-		text.choose("*" in rule.resources, "every resource", "Secrets"),
+		reach(group, resource),
 	]),
 } if {
 	some role in input.objects
@@ -23,19 +23,47 @@ findings contains {
 	some i, rule in role.body.rules
 	"*" in rule.verbs
 	some group in rule.apiGroups
-	group in {"*", ""}
 	some resource in rule.resources
-	[role.kind, resource] in {["Role", "*"], ["ClusterRole", "*"], ["ClusterRole", "secrets"]}
+	broad(role.kind, group, resource)
+}
+
+findings contains {
+	"at": role.at,
+	"path": ["rules", i],
+	"title": sprintf("%s can read every Secret", [text.subject(role)]),
+	"detail": "The resource `*` includes Secrets, in every namespace.",
+} if {
+	some role in input.objects
+	role.kind == "ClusterRole"
+	some i, rule in role.body.rules
+	not "*" in rule.verbs
+	"*" in rule.resources
+	some verb in rule.verbs
+	verb in {"get", "list"}
+	some group in rule.apiGroups
+	group in {"*", ""}
 }
 
 findings contains {
 	"at": binding.at,
-	"path": ["subjects", i],
+	"path": ["roleRef", "name"],
+	"key": [subject.kind, subject.name],
 	"title": sprintf("%s becomes %s", [text.subject(subject), text.code("cluster-admin")]),
-	"related": [{"at": binding.at, "path": ["roleRef", "name"], "message": "The role is named here."}],
+	"related": [{"at": binding.at, "path": ["subjects", i], "message": "It is bound here."}],
 } if {
 	some binding in input.objects
 	binding.kind == "ClusterRoleBinding"
 	binding.body.roleRef.name == "cluster-admin"
 	some i, subject in binding.body.subjects
 }
+
+# Whoever may change workloads or roles can get at everything else.
+broad(_, group, "*") if group in {"*", "", "apps", "rbac.authorization.k8s.io"}
+
+broad("ClusterRole", group, "secrets") if group in {"*", ""}
+
+reach(group, resource) := "Secrets" if {
+	resource == "secrets"
+} else := "every resource" if {
+	group in {"*", ""}
+} else := sprintf("all of %s", [text.code(group)])

@@ -28,3 +28,21 @@ test_cluster_admin_is_reported if {
 	findings := rule.findings with input as case
 	given.severities(findings) == ["default"]
 }
+
+reading(resource) := {"objects": [given.thing("v1", "ClusterRole", {"rules": [{
+	"apiGroups": [""],
+	"resources": [resource],
+	"verbs": ["get", "list"],
+}]})]}
+
+test_reading_everything_is_reported if {
+	case := reading("*")
+	findings := rule.findings with input as case
+	given.severities(findings) == ["default"]
+}
+
+test_reading_pods_is_quiet if {
+	case := reading("pods")
+	findings := rule.findings with input as case
+	given.severities(findings) == []
+}

@@ -36,3 +36,16 @@ findings contains {
 	some bump in input.changes.overridden
 	regex.match(`[0-9]`, bump.written.tag)
 }
+
+findings contains {
+	"at": change.after.image.at,
+	"key": change.after.image.tag,
+	"title": sprintf("The tag %s of %s deploys nothing", [text.code(change.after.image.tag), text.subject(change.workload)]),
+	"detail": "Its digest stays the same, and a digest decides what is pulled.",
+	"fix": "Change the digest too, or remove it.",
+} if {
+	some change in input.changes.containers
+	change.bump in {"major", "minor", "patch"}
+	change.after.image.digest != ""
+	change.after.image.digest == change.before.image.digest
+}

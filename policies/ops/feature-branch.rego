@@ -41,6 +41,6 @@ lasting := concat("|", [
 pattern := concat("", [
 	`(?i)^(refs/heads/)?(`,
 	`(feat|feature|fix|bug|bugfix|hotfix|wip|tmp|temp|chore|refactor|experiment|poc|debug|issue|add|try)[/_-]`,
-	`|(test|renovate|dependabot|users?)/|[a-z]+/(feat|fix)|[A-Z]{2,}-[0-9]+-[a-z]`,
+	`|(refs/)?(pull|merge-requests)/[0-9]|(test|renovate|dependabot|users?)/|[a-z]+/(feat|fix)|[A-Z]{2,}-[0-9]+-[a-z]`,
 	`)`,
 ])

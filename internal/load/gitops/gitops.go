@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/planreview/planreview/internal/model"
 )
 
@@ -29,6 +31,8 @@ type Source struct {
 	Chart model.Node
 	// Patched is set when the deployer changes the objects in ways of its own.
 	Patched bool
+	// Recreates is set when it deletes and creates an object that it cannot update.
+	Recreates bool
 }
 
 // Dir returns the source's folder as a path from the repository root, or "" when it is not known.
@@ -53,13 +57,13 @@ func Sources(o *model.Object) []Source {
 	case group == "argoproj.io" && o.Kind == "Application":
 		return argoSources(o, spec)
 	case group == "argoproj.io" && o.Kind == "ApplicationSet":
-		return argoSources(o, spec.Get("template", "spec"))
+		return setSources(o, spec)
 	case !strings.HasSuffix(group, ".toolkit.fluxcd.io"):
 		return nil
 	case o.Kind == "Kustomization":
 		return []Source{{
 			Owner: o, Repository: fluxSource(spec.Get("sourceRef")), Path: spec.Get("path"),
-			Namespace: spec.Get("targetNamespace").Text(), Forced: true,
+			Namespace: spec.Get("targetNamespace").Text(), Forced: true, Recreates: spec.Get("force").True(),
 			Patched: spec.Get("patches").Exists() || spec.Get("components").Exists() || spec.Get("namePrefix").Exists(),
 		}}
 	case o.Kind == "GitRepository":
@@ -88,6 +92,7 @@ func argoSources(o *model.Object, spec model.Node) []Source {
 			Namespace: spec.Get("destination", "namespace").Text(), Release: cmp.Or(helm.Get("releaseName").Text(), o.Name),
 			Values: append(helm.Each("values"), helm.Each("valuesObject")...), Patched: n.Get("kustomize").Exists() || n.Get("plugin").Exists(),
 		}
+		s.Recreates = slices.ContainsFunc(spec.Each("syncPolicy", "syncOptions", "*"), func(option model.Node) bool { return option.Text() == "Force=true" })
 		if !s.Chart.Exists() {
 			s.Revision = n.Get("targetRevision")
 		}
@@ -100,6 +105,35 @@ func argoSources(o *model.Object, spec model.Node) []Source {
 			}
 		}
 		sources = append(sources, s)
+	}
+	return sources
+}
+
+var setParameter = regexp.MustCompile(`\{\{ *\.?(\w+) *\}\}`)
+
+// setSources returns an ApplicationSet's sources. Where a list gives the folder, it returns them once for each element.
+func setSources(o *model.Object, spec model.Node) []Source {
+	template, elements := spec.Get("template", "spec"), spec.Each("generators", "*", "list", "elements", "*")
+	plain := argoSources(o, template)
+	if len(elements) == 0 || !slices.ContainsFunc(plain, func(s Source) bool { return setParameter.MatchString(s.Path.Text()) }) {
+		return plain
+	}
+	var sources []Source
+	for _, element := range elements {
+		fill := func(text string) string {
+			return setParameter.ReplaceAllStringFunc(text, func(match string) string {
+				return cmp.Or(element.Get(setParameter.FindStringSubmatch(match)[1]).Text(), match)
+			})
+		}
+		for i, s := range argoSources(o, model.Node{At: template.At, Value: rewrite(runtime.DeepCopyJSONValue(template.Value), fill)}) {
+			if used := setParameter.FindAllStringSubmatch(plain[i].Path.Text(), -1); used != nil {
+				s.Path.At = element.Get(used[len(used)-1][1]).At
+			}
+			if s.Release == o.Name {
+				s.Release = fill(cmp.Or(spec.Get("template", "metadata", "name").Text(), o.Name))
+			}
+			sources = append(sources, s)
+		}
 	}
 	return sources
 }

@@ -98,6 +98,9 @@ func (c *chart) files(dir, prefix string) []*archive.BufferedFile {
 	for _, name := range names {
 		data, err := c.env.Tree.ReadFile(name)
 		load.Record(c.target, name, err)
+		if source.IsUTF16(data) && (path.Base(name) == "values.yaml" || strings.Contains(name, "templates/") && path.Ext(name) == ".yaml") {
+			c.fail(source.At(name, 1), "Helm cannot read `"+name+"`, which is saved as UTF-16. Save it as UTF-8.")
+		}
 		if path.Ext(name) != ".tgz" {
 			data = source.Decode(data)
 		}
@@ -166,7 +169,8 @@ var (
 	// Helm's errors can quote values, so only these parts of them are shown.
 	errorCause = regexp.MustCompile(`function "\w+" not defined|nil pointer evaluating [\w {}*]+\.\w+|no template "[\w.-]+"|template "[\w.-]+" not defined|` +
 		`unexpected (EOF|\{\{\w+\}\}|"\W" in \w+)|unclosed action|undefined variable "\$\w+"|wrong (type for value|number of args for \w+)|can't evaluate field \w+|` +
-		`range can't iterate|bad character U\+\w+|missing value for \w+|invalid value; expected \w+|incompatible types for comparison`)
+		`range can't iterate|bad character U\+\w+|missing value for \w+|invalid value; expected \w+|incompatible types for comparison|` +
+		`rendering template has a nested reference name: [\w.-]+|cannot load (values|Chart)\.yaml`)
 	errorExpression = regexp.MustCompile(`at <(\$?\.[\w.]+)>`)
 )
 

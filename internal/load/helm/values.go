@@ -1,6 +1,8 @@
 package helm
 
 import (
+	"errors"
+	"io/fs"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -26,7 +28,7 @@ func ReadValues(env load.Env, target *model.Target, name string) (Values, bool) 
 	docs, err := env.YAML(name)
 	load.Record(target, name, err)
 	target.Files = append(target.Files, name)
-	if _, isSyntax := err.(*yamldoc.Error); isSyntax { //nolint:errorlint // Env.YAML does not wrap it.
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		target.Broken = true
 	}
 	if len(docs) == 0 {

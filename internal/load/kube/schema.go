@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
 )
 
@@ -23,6 +24,16 @@ var (
 	// kubectl reads YAML 1.1, in which these are booleans.
 	oldBooleans = []string{"yes", "no", "on", "off", "y", "n"}
 )
+
+// choices holds the values of the enumerations that have not grown in years, by their Go types.
+var choices = map[string][]string{
+	"ServiceType": {"ClusterIP", "NodePort", "LoadBalancer", "ExternalName"}, "Protocol": {"TCP", "UDP", "SCTP"},
+	"ServiceExternalTrafficPolicy": {"Cluster", "Local"}, "PullPolicy": {"Always", "IfNotPresent", "Never"}, "URIScheme": {"HTTP", "HTTPS"},
+	"PathType": {"Exact", "Prefix", "ImplementationSpecific"}, "PolicyType": {"Ingress", "Egress"}, "ConcurrencyPolicy": {"Allow", "Forbid", "Replace"},
+	"DeploymentStrategyType": {"Recreate", "RollingUpdate"}, "DNSPolicy": {"ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"},
+	"PersistentVolumeAccessMode": {"ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"},
+	"TaintEffect":                {"NoSchedule", "PreferNoSchedule", "NoExecute"}, "LabelSelectorOperator": {"In", "NotIn", "Exists", "DoesNotExist"},
+}
 
 // checkSchema holds an object to Kubernetes' own Go types. Of a custom resource, only the metadata is known.
 // It reports whether the object is of a built-in kind.
@@ -105,6 +116,8 @@ func (v *validator) conform(n model.Node, t, parent reflect.Type) {
 		for _, item := range n.Items() {
 			v.conform(item, t.Elem(), parent)
 		}
+	case kind == reflect.String && choices[t.Name()] != nil && n.Text() != "" && !slices.Contains(choices[t.Name()], n.Text()):
+		v.reject(n, fmt.Sprintf("`%s` must be one of `%s`.", fieldName(n), strings.Join(choices[t.Name()], "`, `")), "Write one of those, with the same capitals.")
 	default:
 		v.conformScalar(n, kind)
 	}
@@ -147,7 +160,7 @@ func (v *validator) conformScalar(n model.Node, kind reflect.Kind) {
 	want, fix := "", ""
 	switch kind {
 	case reflect.String:
-		if !isText {
+		if !isText || v.readsAsBoolean(n) {
 			want, fix = "a string", "Put it in quotes."
 		}
 	case reflect.Bool:
@@ -167,6 +180,16 @@ func (v *validator) conformScalar(n model.Node, kind reflect.Kind) {
 	if want != "" {
 		v.reject(n, fmt.Sprintf("`%s` must be %s.", fieldName(n), want), fix)
 	}
+}
+
+// readsAsBoolean finds an unquoted yes or off in a plain manifest. kustomize would have quoted it.
+func (v *validator) readsAsBoolean(n model.Node) bool {
+	written, isPlain := v.object.Origins.(yamldoc.Source)
+	if text := n.Text(); !isPlain || len(text) > 3 || !slices.Contains(oldBooleans, strings.ToLower(text)) {
+		return false
+	}
+	at, steps := written.Top.Follow(v.object.Root(), n.At.Path)
+	return steps == len(n.At.Path) && at.Node.Style == 0
 }
 
 // fieldName returns the last name on a value's path.

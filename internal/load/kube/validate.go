@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -47,6 +48,9 @@ func (v *validator) reject(n model.Node, cause, fix string, related ...model.Nod
 // Placeholders that a script replaces, such as APP_NAME, are no names.
 var placeholderName = regexp.MustCompile(`[A-Z]{3}|[<>{}$%«]|^_+$`)
 
+// One word in place of a schedule is a placeholder too, or a shorthand such as @daily.
+var placeholderSchedule = regexp.MustCompile(`^[^ ]*$`)
+
 func (v *validator) checkName(n model.Node, what string, check func(string) []string) {
 	if text := n.Text(); text != "" && !undecided(n) && !placeholderName.MatchString(text) {
 		if problems := check(text); len(problems) > 0 {
@@ -62,8 +66,10 @@ func (v *validator) checkValues() {
 	if o.Group() != "rbac.authorization.k8s.io" && o.Group() != "certificates.k8s.io" {
 		v.checkName(o.Get("metadata", "name"), "name", validation.IsDNS1123Subdomain)
 	}
-	for _, value := range o.Get("metadata", "labels").Fields() {
-		v.checkName(value, "label value", validation.IsValidLabelValue)
+	for _, labels := range []model.Node{o.Get("metadata", "labels"), spec.Get("template", "metadata", "labels")} {
+		for _, value := range labels.Fields() {
+			v.checkName(value, "label value", validation.IsValidLabelValue)
+		}
 	}
 	switch o.Kind {
 	case "Service":
@@ -86,7 +92,14 @@ func (v *validator) checkValues() {
 		if strategy := spec.Get("strategy"); strategy.Get("type").Text() == "Recreate" && strategy.Get("rollingUpdate").Exists() {
 			v.reject(strategy.Get("type"), "`rollingUpdate` is set, but the strategy is `Recreate`.", "Remove `rollingUpdate`.", strategy.Get("rollingUpdate"))
 		}
+	case "PodDisruptionBudget":
+		v.checkOneOf(spec, "budget", "minAvailable", "maxUnavailable")
 	case "Job", "CronJob":
+		if schedule := spec.Get("schedule"); schedule.Text() != "" && !placeholderSchedule.MatchString(schedule.Text()) && !undecided(schedule) {
+			if _, err := cron.ParseStandard(schedule.Text()); err != nil {
+				v.reject(schedule, fmt.Sprintf("`%s` is not a schedule.", schedule.Text()), "Give a minute, an hour, a day, a month and a weekday, each within its range.")
+			}
+		}
 		for _, pod := range append(spec.Each("template", "spec"), spec.Each("jobTemplate", "spec", "template", "spec")...) {
 			v.checkRestart(pod.Get("restartPolicy"), "Never", "OnFailure")
 			v.checkPod(pod, nil)

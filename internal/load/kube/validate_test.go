@@ -21,6 +21,11 @@ func service(spec string) string {
 	return `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {` + spec + `}}`
 }
 
+func cronJob(schedule string) string {
+	return `{apiVersion: batch/v1, kind: CronJob, metadata: {name: web}, spec: {schedule: "` + schedule + `",
+		jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}`
+}
+
 // verdicts pairs manifests with a part of the cause for which they are rejected, or "" when they are accepted.
 // The integration test holds a real API server to the same table.
 var verdicts = []struct{ manifest, cause string }{
@@ -51,6 +56,15 @@ var verdicts = []struct{ manifest, cause string }{
 	{deployment(`containers: [{name: web, image: a}], volumes: [{name: a, emptyDir: {}, hostPath: {path: /a}}]`), "has both"},
 	{strings.Replace(withContainer(``), "labels: {app: web}", "labels: {app: api}", 1), "its own pod template"},
 	{strings.Replace(withContainer(``), "spec: {", "spec: {strategy: {type: Recreate, rollingUpdate: {maxSurge: 1}}, ", 1), "`Recreate`"},
+	{withContainer(`imagePullPolicy: always`), "must be one of"},
+	{withContainer(`imagePullPolicy: Always, env: [{name: A, value: "yes"}]`), ""},
+	{withContainer(`env: [{name: A, value: yes}]`), "must be a string"},
+	{strings.Replace(withContainer(``), "labels: {app: web}", "labels: {app: web, team: a b}", 1), "not a valid label value"},
+	{cronJob("0 25 * * *"), "not a schedule"},
+	{cronJob("*/5 1-3 * * MON"), ""},
+	{`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, maxUnavailable: 1}}`, "has both"},
+	{service(`type: Nodeport, ports: [{port: 80}]`), "must be one of"},
+	{service(`ports: [{port: 80, protocol: tcp}]`), "must be one of"},
 	{service(`ports: [{port: 80}]`), ""},
 	{service(`ports: [{name: a, port: 53}, {name: b, port: 53, protocol: UDP}]`), ""},
 	{service(`ports: [{name: a, port: 80}, {port: 443}]`), "each needs a name"},

@@ -101,7 +101,7 @@ func arguments(c model.Node, env []model.EnvVar, secrets *secret.Masker) []model
 	for i, n := range nodes {
 		n.Replace(texts[i])
 		if leaks[i] == nil {
-			leaks[i] = expansion(c, env, texts[:i+1])
+			leaks[i] = expansion(c, env, texts[:i+1], 0)
 		}
 		args[i] = model.NewValue(n.At, texts[i], leaks[i])
 	}
@@ -110,8 +110,14 @@ func arguments(c model.Node, env []model.EnvVar, secrets *secret.Masker) []model
 
 var variableReference = regexp.MustCompile(`(?:^|[^$])\$\(([A-Za-z_][\w.-]*)\)`)
 
+// maxExpansions bounds the variables through which a Secret is followed.
+const maxExpansions = 2
+
 // expansion finds a $(VAR) in the last of args that the kubelet fills from a Secret.
-func expansion(c model.Node, env []model.EnvVar, args []string) *model.Leak {
+func expansion(c model.Node, env []model.EnvVar, args []string, depth int) *model.Leak {
+	if depth > maxExpansions {
+		return nil
+	}
 	arg := args[len(args)-1]
 	flag, _, joined := strings.Cut(arg, "=")
 	if !joined && len(args) > 1 {
@@ -130,6 +136,11 @@ func expansion(c model.Node, env []model.EnvVar, args []string) *model.Leak {
 				return leak
 			}
 			continue
+		}
+		// A variable expands those that come before it.
+		if inner := expansion(c, env[:i], []string{env[i].Text}, depth+1); inner != nil && inner.Certain {
+			leak.From, leak.Certain = inner.From, true
+			return leak
 		}
 		if ref := c.Get("env", strconv.Itoa(i), "valueFrom", "secretKeyRef"); ref.Exists() {
 			key := ref.Get("key").Text()

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/yamldoc"
@@ -58,7 +59,14 @@ func (l *layer) generatedKeys(entry yamldoc.Cursor) (map[string]source.Range, bo
 			continue
 		}
 		complete = l.available(c, c.Text()) && complete
-		text, _ := l.env.Tree.Text(l.join(c.Text()))
+		data, _ := l.env.Tree.ReadFile(l.join(c.Text()))
+		if !utf8.Valid(data) {
+			l.fail(model.Fault{
+				At: model.Anchor("encoding/"+c.Text(), source.At(l.join(c.Text()), 1)), Tool: "kustomize",
+				Cause: "kustomize reads a file of variables only as UTF-8, which `" + l.join(c.Text()) + "` is not.", Fix: "Save it as UTF-8.",
+			})
+		}
+		text := source.Decode(data)
 		for i, line := range strings.Split(string(text), "\n") {
 			key, _, _ := strings.Cut(strings.TrimSpace(line), "=")
 			keys[key] = source.At(l.join(c.Text()), i+1)

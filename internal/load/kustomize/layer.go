@@ -158,6 +158,7 @@ func (l *layer) available(at yamldoc.Cursor, text string) bool {
 	_, err := l.env.Tree.ReadFile(name)
 	switch {
 	case isUnreadable(err):
+		l.target.Partial = true
 		l.leaveOut("%v", err)
 	case errors.Is(err, fs.ErrNotExist) && l.ignored(name):
 		l.leaveOut("`%s` is not committed, because .gitignore names it", name)

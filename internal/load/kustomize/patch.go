@@ -10,6 +10,7 @@ import (
 	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/secret"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // patch is one document of a patch, kept to explain a failed build.
@@ -63,6 +64,12 @@ func (l *layer) patchBodies(c yamldoc.Cursor) ([]yamldoc.Cursor, bool) {
 		switch text := from.Text(); {
 		case text == "":
 		case isInline(text) || strings.Contains(text, ": "):
+			// kustomize would expand an alias bomb before it gave up.
+			if _, fault := yamldoc.Parse([]byte(text)); fault != nil {
+				lines := from.Range()
+				lines = source.At(lines.File, min(lines.Line+fault.Line, lines.Last()))
+				l.fail(model.Fault{At: model.Anchor("patch", lines), Tool: "yaml", Cause: "A patch is not valid YAML: " + fault.Cause + "."})
+			}
 			return from.Embedded(), true
 		case !l.available(from, text):
 			return nil, false

@@ -3,13 +3,16 @@ package yamldoc
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -19,6 +22,8 @@ const (
 	MaxDepth = 200
 	// MaxAliasNodes is the number of values that one file's aliases may expand to.
 	MaxAliasNodes = 200_000
+	// MaxValues is the number of values that one file may hold. Each takes hundreds of bytes once it is parsed.
+	MaxValues = 1_000_000
 )
 
 // Doc is one document of a file.
@@ -36,11 +41,18 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
+// ErrTooMany is the fault of a text that may be valid, but is more than is read.
+var ErrTooMany = &Error{1, fmt.Sprintf("it holds more than %d values", MaxValues)}
+
 // Parse reads decoded text. It leaves out empty documents, and returns those before an error along with it.
 func Parse(text []byte) (docs []Doc, fault *Error) {
-	if trimmed := bytes.TrimSpace(text); bytes.HasPrefix(trimmed, []byte("{")) && bytes.HasSuffix(trimmed, []byte("}")) {
+	// Lines and commas bound the values from above, without the memory that counting them would take.
+	if bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > MaxValues {
+		return nil, ErrTooMany
+	}
+	if trimmed := bytes.TrimSpace(text); bytes.HasPrefix(trimmed, []byte("{")) && bytes.HasSuffix(trimmed, []byte("}")) || bytes.HasPrefix(trimmed, []byte("[")) && json.Valid(trimmed) {
 		// JSON is YAML but for tabs and escaped slashes.
-		text = []byte(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(string(text)))
+		text = []byte(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(string(separated(text))))
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	c := converter{aliasBudget: MaxAliasNodes}
@@ -64,6 +76,22 @@ func Parse(text []byte) (docs []Doc, fault *Error) {
 	}
 }
 
+// separated makes YAML documents of a stream of JSON objects, which kubectl accepts, and keeps their lines.
+func separated(text []byte) []byte {
+	var objects [][]byte
+	for decoder, from := json.NewDecoder(bytes.NewReader(text)), int64(0); decoder.More(); from = decoder.InputOffset() {
+		if decoder.Decode(new(json.RawMessage)) != nil {
+			return text
+		}
+		object := text[from:decoder.InputOffset()]
+		if start := bytes.IndexByte(object, '{'); from > 0 && start >= 0 {
+			object = slices.Concat(bytes.Repeat([]byte("\n"), max(1, bytes.Count(object[:start], []byte("\n")))), []byte("--- "), object[start:])
+		}
+		objects = append(objects, object)
+	}
+	return bytes.Join(objects, nil)
+}
+
 var (
 	errorLine     = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
@@ -77,6 +105,9 @@ func syntaxError(err error, text []byte) *Error {
 			fault.Line = line
 		}
 	}
+	if valid := validPrefix(text); len(valid) < len(text) {
+		return &Error{Line: bytes.Count(valid, []byte("\n")) + 1, Cause: "it is not saved as UTF-8"}
+	}
 	// For these the library gives the line before the enclosing block, which can be far above the mistake.
 	if strings.HasPrefix(fault.Cause, "did not find expected") {
 		fault.Line = firstFailingLine(text, fault.Line, fault.Cause)
@@ -87,6 +118,17 @@ func syntaxError(err error, text []byte) *Error {
 		fault.Line, fault.Cause = bytes.Count(before, []byte("\n"))+1, "an alias names an anchor that is not defined"
 	}
 	return fault
+}
+
+func validPrefix(text []byte) []byte {
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRune(text[i:])
+		if r == utf8.RuneError && size == 1 {
+			return text[:i]
+		}
+		i += size
+	}
+	return text
 }
 
 // firstFailingLine bisects for the shortest run of lines that already fails with a cause.

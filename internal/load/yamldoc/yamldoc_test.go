@@ -34,12 +34,24 @@ func TestFaultsNameTheCauseAndNeverAValue(t *testing.T) {
 		bomb:                            "aliases expand",
 		"a: &a [*a]\n":                  "alias to itself",
 		"a: 1\npassword: *c4naryPw9x\n": "line 2: an alias names",
-		"a: 1\nb: c4nary: d\n":          "line 2: mapping values",
+		"a: 1\nb: caf\xe9 c4nary\n":     "line 2: it is not saved as UTF-8",
+		"[" + strings.Repeat("1,", MaxValues+1) + "1]":      "more than 1000000 values",
+		"a: 1\nb: c4nary: d\n":                              "line 2: mapping values",
 		strings.Repeat("[", 300) + strings.Repeat("]", 300): "nested more than",
 	} {
 		if _, fault := Parse([]byte(text)); fault == nil || !strings.Contains(fault.Error(), want) || strings.Contains(fault.Error(), "c4nary") {
 			t.Errorf("%.40q gives %v, want %q", text, fault, want)
 		}
+	}
+}
+
+func TestAStreamOfJSONObjectsKeepsItsLines(t *testing.T) {
+	docs, fault := Parse([]byte("{\n\t\"a\": 1\n}\n\n{\n\t\"b\": \"x\\/y\"\n}\n"))
+	if fault != nil || len(docs) != 2 {
+		t.Fatalf("%d documents, %v", len(docs), fault)
+	}
+	if b := docs[1].In("a.json").Get("b"); b.Text() != "x/y" || b.Range().Line != 6 {
+		t.Errorf("b is %q on line %d", b.Text(), b.Range().Line)
 	}
 }
 

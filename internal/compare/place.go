@@ -1,0 +1,92 @@
+package compare
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/planreview/planreview/internal/policy"
+	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/secret"
+	"github.com/planreview/planreview/internal/source"
+	"github.com/planreview/planreview/internal/tree"
+)
+
+// causes returns the sites that could be to blame for a verdict, its own first.
+func causes(v policy.Verdict) []policy.Place {
+	places := []policy.Place{v.At}
+	for _, evidence := range v.Related {
+		if !evidence.Context {
+			places = append(places, evidence.At)
+		}
+	}
+	return places
+}
+
+// touchedLine returns the first line behind a site that the change wrote.
+func touchedLine(change *tree.Change, at policy.Place) (source.Range, bool) {
+	for _, r := range at.Locate() {
+		if at.Before {
+			if change.Rewritten(r) {
+				return change.Follow(r)
+			}
+		} else if line, touched := change.Touched(r); touched {
+			return source.At(r.File, line), true
+		}
+	}
+	return source.Range{}, false
+}
+
+// locate returns a site's line in the head, or in the base when its file is gone.
+func locate(change *tree.Change, at policy.Place, atBase bool) (report.Place, bool) {
+	lines := at.Locate()
+	if len(lines) == 0 || lines[0].File == "" {
+		return report.Place{}, false
+	}
+	r, inHead := lines[0], true
+	if at.Before || atBase {
+		r, inHead = change.Follow(r)
+	}
+	return report.Place{File: r.File, Line: max(r.Line, 1), AtBase: !inHead}, true
+}
+
+var (
+	blockHeader = regexp.MustCompile(`(^|[:-] +)[|>][0-9+-]{0,2} *(#.*)?$`)
+	quoted      = regexp.MustCompile("`([^`]+)`")
+)
+
+// lineWithin narrows a place in a script, an embedded document or a generator's file to the line that shows most of
+// what a verdict says. A site ends at a text, however many lines that has.
+func lineWithin(change *tree.Change, v policy.Verdict, at report.Place) int {
+	ranges := v.At.Locate()
+	i := slices.IndexFunc(ranges, func(r source.Range) bool { return r.File == at.File && r.Line <= at.Line && at.Line <= r.Last() })
+	if i < 0 || ranges[i].Last() == ranges[i].Line || v.At.Before || v.At.Object.Get(v.At.Path...).Text() == "" {
+		return at.Line
+	}
+	text, _ := change.Head.Text(at.File)
+	lines, masker := strings.Split(string(text), "\n"), secret.NewMasker()
+	best, bestScore := at.Line, 0
+	for n := ranges[i].Line; n <= min(ranges[i].Last(), len(lines)); n++ {
+		if blockHeader.MatchString(lines[n-1]) {
+			continue
+		}
+		score := 0
+		for _, word := range quoted.FindAllStringSubmatch(v.Title+v.Detail, -1) {
+			if strings.Contains(lines[n-1], word[1]) {
+				score += 2
+			}
+		}
+		if strings.HasPrefix(v.Rule, "secret/") {
+			if _, leak := masker.Text(lines[n-1]); leak != nil {
+				score += 100
+			}
+		}
+		if _, touched := change.Touched(source.At(at.File, n)); touched && score > 0 {
+			score += 3
+		}
+		if score > bestScore {
+			best, bestScore = n, score
+		}
+	}
+	return best
+}
