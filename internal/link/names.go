@@ -110,7 +110,7 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 	if former := l.formerTarget(n); former != nil && n.via == viaAddress && !l.mayLack(n.kind) {
 		return model.StatusAbsent, &model.Clue{Kind: model.ClueTwin, Object: former}
 	}
-	if n.loose || l.mayLack(n.kind) {
+	if n.loose || l.mayLack(n.kind) || strings.HasSuffix(n.name, "-generated") {
 		return model.StatusUnknown, nil
 	}
 	if o := l.leftOut(n); o != nil {
@@ -219,7 +219,7 @@ func (l *linker) twin(n need) *model.Subject {
 		name = model.NearTwin(n.name, all)
 	}
 	// Sablier is told to wake what the same route leads to, so the only workload beside it is the one meant.
-	if name == "" && !n.shared && len(idle) == 1 && (model.SameStem(n.name, idle[0]) || n.via == viaSablier) {
+	if name == "" && !n.shared && len(idle) == 1 && (n.kind != "Secret" && model.SameStem(n.name, idle[0]) || n.via == viaSablier) {
 		name = idle[0]
 	}
 	if name == "" {

@@ -191,7 +191,8 @@ func (l *linker) targetStatus(p servicePort, siblings []servicePort, pods []*off
 	switch {
 	case status != model.StatusAbsent:
 		return status
-	case isSidecarPort(label(p.target)):
+	// A Service that exists only to give its pods names must still list a port.
+	case isSidecarPort(label(p.target)), slices.Contains([]string{"unused", "dummy", "placeholder"}, p.port.Name):
 		return model.StatusUnknown
 	case p.target.Number == 0:
 		return model.StatusAbsent

@@ -167,7 +167,7 @@ func (l *linker) mayBeSelected(sel selecting) bool {
 	for key, value := range sel.pairs {
 		// Operators label their pods under their own domain, and some add a role while the pod runs.
 		domain, _, prefixed := strings.Cut(key, "/")
-		if l.madeUnseen(value, sel.namespace) || prefixed && domain != "app.kubernetes.io" || slices.Contains([]string{"master", "primary", "leader", "active", "true"}, value) {
+		if l.madeUnseen(value, sel.namespace) || prefixed && domain != "app.kubernetes.io" || slices.Contains([]string{"master", "primary", "leader", "active", "standby", "true", "false"}, value) {
 			return true
 		}
 	}
@@ -191,7 +191,7 @@ func (l *linker) selectorTwin(from *model.Object, sel selecting) *offer {
 		case from.Kind != "Service":
 		case model.NearTwin(from.Name, []string{o.name}) != "":
 			score = 2
-		case !l.used[o] && model.SameStem(from.Name, o.name):
+		case !l.used[o] && model.SameStem(from.Name, o.name) && slices.ContainsFunc(slices.Collect(maps.Keys(sel.pairs)), labels.Set(o.labelSet).Has):
 			score = 1
 		}
 		if score > 0 && !l.used[o] {

@@ -27,6 +27,7 @@ var (
 	switchWords = []string{
 		"enable", "enabled", "disable", "use", "skip", "require", "no", "max", "min", "num", "existing", "ask",
 		"allow", "generate", "rotate", "automount", "has", "is", "create", "manage", "show", "hide", "insecure", "with",
+		"checksum", "hash",
 	}
 	encodingWords = []string{"value", "b64", "base64", "raw", "plain", "plaintext", "wo"}
 	keyQualifiers = []string{
@@ -43,7 +44,8 @@ var (
 func SensitiveName(name string) bool { return kindOfName(name) > loginName }
 
 var settingName = regexp.MustCompile(`(?i)(user(name)?|login|host(name)?|port|name|id|region|bucket|domains?|e?mail|endpoint|` +
-	`db|database|address|addr|server|zone|issuer|project|namespace|tenant|org|path|level|mode|ip|version|type|crt|cert|pub|url|repo)$`)
+	`db|database|address|addr|server|zone|issuer|project|namespace|tenant|org|path|level|mode|ip|version|type|crt|cert|pub|url|repo|` +
+	`insecure|verify|style|enabled|tls|ssl|scheme|protocol|timeout|prefix|env|environment)$`)
 
 // SettingName reports whether a name is that of a plain setting, which a Secret often holds beside its credentials.
 func SettingName(name string) bool { return settingName.MatchString(name) }
@@ -117,8 +119,8 @@ var (
 		`[@~.]{0,2}/[\w./@~-]*|[\w./-]+\.(json|ya?ml|txt|pem|key|crt|conf|env|p12|jks)|` +
 		`[a-z][a-z0-9+.-]*://.*|(arn|vault|file|env|secret|ssm|ref\+[a-z]+):.*|projects/.*|ENC\[.*|![a-z_]+.*` +
 		`)$`)
-	reference   = regexp.MustCompile("\\$[{(]|^\\$\\w+\\{|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_.:]*$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|^#\\{|^@\\w+@$|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
-	placeholder = regexp.MustCompile(`(?i)change[-_ ]?(me|it|this)|replace|placeholder|example|dummy|sample|your[-_ ]|redacted|insert|to-?do|fix-?me|` +
+	reference   = regexp.MustCompile("\\$[{(]|^\\$\\w+\\{|^\\\\?\\$+[A-Za-z_@*][A-Za-z0-9_.:]*$|^\\$[a-z]+(-[a-zA-Z]+[0-9]{0,2})+(:[\\w.-]+)?$|^\\$[0-9]$|\\$[A-Z_]{4,}|\\{\\{|^#\\{|^@\\w+@$|%[({]|^%s$|^%.*%$|^<.*>$|^__.*__$|^`|«|^os\\.environ|^process\\.env|^[a-zA-Z_.]+[(\\[]")
+	placeholder = regexp.MustCompile(`(?i)change[-_ ]?(me|it|this)|replace|placeholder|example|dummy|sample|your[-_ ]|^your|redacted|insert|to-?do|fix-?me|` +
 		`not[-_ ]?(set|used|needed|a[-_ ]real)|unused|^fake|^test|xxxx|\*\*\*|\.\.\.|patch[-_ ]?me|set[-_ ]me|override|^(my[-_]?)?(password|secret|token|key)$|` +
 		`^\$(argon2|pbkdf2|scrypt|apr1|2[aby]|[156y])[\w-]*\$`)
 	login        = regexp.MustCompile(`^\w+[:/]([^\s/]+)$`)

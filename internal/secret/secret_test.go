@@ -19,7 +19,7 @@ func TestLookAlikesStayReadableAndUnreported(t *testing.T) {
 		{"sh", "-c", `psql "postgres://app:$PASSWORD@db/app" && curl -H "Authorization: Bearer $TOKEN" https://example.com`},
 		{"sh", "-c", "TOKEN=$(cat /run/token); mysql -h db -P 3306 -p$MYSQL_PWD"}, {"pwsh", "-c", "$password = $secret.password2"}, {"ssh://git@example.com:22/repo.git"},
 		{"https://example.com:8443/users/@me"}, {"https://continuous_delivery@github.com/a/b"}, {"--auth=oauth2"}, {"--auth=kubernetes/prod-eu1"}, {"--pwd=/srv/app"},
-		{"--password=#{DbPassword}#"}, {"sh", "-c", "echo token: missing"}, {"sh", "-c", "vault login -method=aws role=deploy2024"},
+		{"--password=#{DbPassword}#"}, {"token: $chat-botToken"}, {"--checksum-secret=3f9a1c07be2d45e8"}, {"clientSecret: $sso-secret:client.secret"}, {"sh", "-c", "echo token: missing"}, {"sh", "-c", "vault login -method=aws role=deploy2024"},
 		{"sh", "-c", `echo "$PASS" | docker login -u ci --password-stdin`}, {"<publicKey>ab12cd34ef56</publicKey>"},
 	} {
 		masked := slices.Clone(args)
@@ -34,7 +34,7 @@ func TestLookAlikesStayReadableAndUnreported(t *testing.T) {
 func TestDoubtfulValuesAreMaskedButNotReported(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"password", "changeme"}, {"token", "Y2hhbmdlbWU="}, {"--webhook-secret", "github-webhook"}, {"API_KEY", "YOUR_API_KEY"},
-		{"client_secret", "$pbkdf2-sha512$310000$c8p78n7p"}, {"password", "pre-set-value"},
+		{"client_secret", "$pbkdf2-sha512$310000$c8p78n7p"}, {"password", "pre-set-value"}, {"apiToken", "YourMonitorApiToken"},
 		{"DB_PASSWORD", "orders-db/POSTGRES_PASSWORD"}, {"SIGNING_KEY", "issuer/jwtSigningKey"},
 	} {
 		if text, leak := NewMasker().Named(pair[0], pair[1]); leak != nil || strings.Contains(text, pair[1]) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,8 @@ import (
 var (
 	unmarshaler = reflect.TypeFor[json.Unmarshaler]()
 	fieldTables sync.Map
+	// People write PORT or DISK_SIZE where the reader, or sed, is to put a number.
+	shoutedPlaceholder = regexp.MustCompile(`^[A-Z]{3,}[A-Z_]*$`)
 	// kubectl reads YAML 1.1, in which these are booleans.
 	oldBooleans = []string{"yes", "no", "on", "off", "y", "n"}
 )
@@ -92,7 +95,7 @@ func (v *validator) conform(n model.Node, t, parent reflect.Type) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if !n.Exists() || undecided(n) {
+	if !n.Exists() || undecided(n) || t.Kind() != reflect.String && shoutedPlaceholder.MatchString(n.Text()) {
 		return
 	}
 	_, isMap := n.Value.(map[string]any)

@@ -109,6 +109,7 @@ func TestValidateLeavesLaterSubstitutionsAlone(t *testing.T) {
 	for _, manifest := range []string{
 		withContainer(`ports: [{containerPort: "${PORT}"}], resources: {limits: {memory: "${MEMORY}"}}`),
 		`{apiVersion: v1, kind: Secret, metadata: {name: APP_NAME}, data: {key: "ENC[AES256_GCM,data:x]"}, sops: {version: 3.9.0}}`,
+		withContainer(`ports: [{containerPort: PORT}], resources: {limits: {memory: MEMORY_SIZE}}`),
 		`{apiVersion: example.com/v1, kind: Widget, metadata: {name: web}, anything: {goes: here}}`,
 	} {
 		if faults := faultsOf(t, manifest); len(faults) > 0 {
