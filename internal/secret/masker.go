@@ -2,15 +2,12 @@
 package secret
 
 import (
-	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -35,7 +32,7 @@ type Masker struct {
 
 	mu       sync.Mutex
 	seen     map[string]bool
-	scrubber *strings.Replacer
+	scrubber *replacer
 }
 
 // NewMasker returns a Masker with a fresh key.
@@ -65,19 +62,7 @@ func (m *Masker) Hide(value string) string {
 // Scrub makes a text fit to show: markers, and every secret hidden so far, become Shown.
 // Scrub a text before cutting it short, or half a secret survives.
 func (m *Masker) Scrub(text string) string {
-	m.mu.Lock()
-	if m.scrubber == nil {
-		// The longest comes first, so that a secret inside another leaves nothing behind.
-		values := slices.SortedFunc(maps.Keys(m.seen), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-		pairs := make([]string, 0, 2*len(values))
-		for _, value := range values {
-			pairs = append(pairs, value, Shown)
-		}
-		m.scrubber = strings.NewReplacer(pairs...)
-	}
-	scrubber := m.scrubber
-	m.mu.Unlock()
-	return scrubber.Replace(WithoutMarkers(text))
+	return m.hidden().replace(WithoutMarkers(text), func(string) string { return Shown })
 }
 
 // HasMarker reports whether a secret was taken out of a text.
