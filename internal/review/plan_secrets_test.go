@@ -59,6 +59,16 @@ var disguises = []func(string) any{
 	func(s string) any { return object{s: "a key"} },
 }
 
+// wrappings are the documents inside which a secret may be declared, to be taken out with jsondecode or its like.
+var wrappings = []func(string) string{
+	func(s string) string { return s },
+	func(s string) string { return marshal(object{"db": s, "engine": "postgres"}) },
+	func(s string) string { return marshal([]any{object{"name": "SALT", "value": s}}) },
+	func(s string) string { return marshal(object{"a": marshal(object{"b": []any{s}})}) },
+	func(s string) string { return "a: 1\nb:\n  c: " + marshal(s) + "\n" },
+	func(s string) string { return base64.StdEncoding.EncodeToString([]byte(marshal(object{"db": s}))) },
+}
+
 // plantedPlan declares a secret in one of the ways that a plan can, and repeats it unmasked in all the others.
 func plantedPlan(t *rapid.T, hidden string) object {
 	echo := func() any { return rapid.SampledFrom(disguises).Draw(t, "disguise")(hidden) }
@@ -71,7 +81,7 @@ func plantedPlan(t *rapid.T, hidden string) object {
 		after, _ := bury(t, echo())
 		return resource(address, object{"before": before, "after": after, "replace_paths": [][]string{{attributeNames.Draw(t, "forcing")}}})
 	}
-	body, mask := bury(t, hidden)
+	body, mask := bury(t, rapid.SampledFrom(wrappings).Draw(t, "wrapping")(hidden))
 	changes := []any{echoing("aws_db_instance.echo"), object{"address": "a.b", "change": object{"actions": []string{"no-op"}, "importing": object{"id": hidden}}}}
 	variables := object{"echo": object{"value": echo()}}
 	outputs := object{"echo": object{"actions": []string{"create"}, "after": echo()}}
@@ -133,7 +143,7 @@ func TestPlantedSecretsReachNoOutput(t *testing.T) {
 		_ = seed.Set("1") // A number is always valid.
 	}
 	rapid.Check(t, func(rt *rapid.T) {
-		core := "c4n" + rapid.StringMatching(`[A-Z][a-zA-Z0-9]{8,20}`).Draw(rt, "secret")
+		core := "c4n7" + rapid.StringMatching(`[A-Z][a-zA-Z0-9]{7,20}|[0-9a-f]{28}`).Draw(rt, "secret")
 		hidden := core + rapid.SampledFrom([]string{"", "!", `"\`, "<&>", " é", "/+="}).Draw(rt, "suffix")
 		in := planOf("plan.json", marshal(plantedPlan(rt, hidden)))
 		out := reviewFiles(t, nil, nil, Options{Plans: []PlanInput{in}})

@@ -28,18 +28,45 @@ type cleaner struct {
 	texts     map[[2]string]string
 	keys      map[string]string
 	embedding int
+	// attributes holds those of the resource at hand.
+	attributes map[string]attribute
+}
+
+type attribute struct {
+	raw   string
+	value any
 }
 
 func newCleaner(s *sensitive) *cleaner {
-	return &cleaner{sensitive: s, marking: s.masker.Marking(), texts: map[[2]string]string{}, keys: map[string]string{}}
+	return &cleaner{sensitive: s, marking: s.masker.Marking(), texts: map[[2]string]string{}, keys: map[string]string{}, attributes: map[string]attribute{}}
 }
 
 // bodies returns a resource's attributes before and after. A side that does not exist is nil.
 func (c *cleaner) bodies(e *entry) (before, after map[string]any) {
 	beforeMask, afterMask := e.masks()
-	before = c.body(gjson.Parse(e.before), beforeMask)
-	after = c.body(gjson.Parse(e.after), afterMask)
 	unknown := parseMask(e.unknown)
+	clear(c.attributes)
+	// Most attributes stay as they are, and both sides can share those, unless unknowns are about to be written into them.
+	decode := func(raw string, m mask) map[string]any {
+		value := gjson.Parse(raw)
+		if !value.IsObject() {
+			return nil
+		}
+		fields := make(map[string]any, len(c.attributes))
+		for key, inner := range value.All() {
+			if inner.Type == gjson.Null {
+				continue
+			}
+			known, shared := c.attributes[key.Str]
+			if _, vague := unknown.parts[key.Str]; !shared || vague || known.raw != inner.Raw || e.beforeMask != e.afterMask || readsNeighbours(key.Str) {
+				known = attribute{inner.Raw, c.field(value, key.Str, inner, m.part(key.Str))}
+				c.attributes[key.Str] = known
+			}
+			fields[c.key(key.Str)] = known.value
+		}
+		return fields
+	}
+	before, after = decode(e.before, beforeMask), decode(e.after, afterMask)
 	if unknown.all {
 		unknown = mask{parts: map[string]mask{"id": unknown}}
 		for name := range before {
@@ -95,17 +122,24 @@ func (c *cleaner) object(value gjson.Result, m mask) map[string]any {
 		if inner.Type == gjson.Null && !c.keepNulls {
 			continue
 		}
-		name, part := key.Str, m.part(key.Str)
-		if (name == "value" || name == "Value") && inner.Type == gjson.String && !part.all {
-			name = value.Get("name").Str + value.Get("Name").Str + value.Get("key").Str
-		}
-		if isSecretData(name) && inner.IsObject() && !part.all && value.Get("kind").Str == "Secret" {
-			fields[name] = c.secretData(inner, name)
-			continue
-		}
-		fields[c.key(key.Str)] = c.value(inner, part, name)
+		fields[c.key(key.Str)] = c.field(value, key.Str, inner, m.part(key.Str))
 	}
 	return fields
+}
+
+func (c *cleaner) field(object gjson.Result, name string, value gjson.Result, m mask) any {
+	if (name == "value" || name == "Value") && value.Type == gjson.String && !m.all {
+		name = object.Get("name").Str + object.Get("Name").Str + object.Get("key").Str
+	}
+	if isSecretData(name) && value.IsObject() && !m.all && object.Get("kind").Str == "Secret" {
+		return c.secretData(value, name)
+	}
+	return c.value(value, m, name)
+}
+
+// readsNeighbours reports whether the fields beside one decide what is secret in it.
+func readsNeighbours(name string) bool {
+	return name == "value" || name == "Value" || isSecretData(name)
 }
 
 func isSecretData(field string) bool { return field == "data" || field == "stringData" }

@@ -29,18 +29,18 @@ var definitions = []string{"container_definitions", "jobspec", "manifest", "yaml
 // readDeployed has the readers of Terraform source find workloads, ports and openings in the planned values.
 // It includes what stays as it is, since a port that changes is judged against one that does not.
 func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
-	read := func(e *entry) bool {
-		return !e.data && e.deposed == "" && (terraform.RunsCode(e.kind) || terraform.CarriesTraffic(e.kind))
-	}
-	if !slices.ContainsFunc(l.changes, func(e *entry) bool {
-		return read(e) && e.alters(func(attribute string) bool { return terraform.Wired(e.kind, attribute) })
+	entries := withoutLoneMachines(slices.DeleteFunc(slices.Clone(l.changes), func(e *entry) bool {
+		return e.data || e.deposed != "" || !terraform.RunsCode(e.kind) && !terraform.CarriesTraffic(e.kind)
+	}))
+	if !slices.ContainsFunc(entries, func(e *entry) bool {
+		return e.alters(func(attribute string) bool { return terraform.Wired(e.kind, attribute) })
 	}) {
 		return
 	}
 	var old, current []terraform.Planned
 	onlyInPlan := false
-	for _, e := range l.changes {
-		if !read(e) || e.actions.Forget() || e.actions.NoOp() && !terraform.CarriesTraffic(e.kind) && !strings.HasPrefix(e.kind, "kube") {
+	for _, e := range entries {
+		if e.actions.Forget() || e.actions.NoOp() && !terraform.CarriesTraffic(e.kind) && !strings.HasPrefix(e.kind, "kube") {
 			continue
 		}
 		was, will := l.cleaner.bodies(e)
@@ -48,7 +48,9 @@ func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
 			continue
 		}
 		for _, body := range []map[string]any{was, will} {
-			maps.DeleteFunc(body, func(name string, _ any) bool { return !terraform.Wired(e.kind, name) && !slices.Contains(identifiers, name) })
+			maps.DeleteFunc(body, func(name string, _ any) bool {
+				return !terraform.Wired(e.kind, name) && !slices.Contains(identifiers, name)
+			})
 		}
 		onlyInPlan = onlyInPlan || terraform.RunsCode(e.kind) && !e.actions.NoOp() && !l.hasBlock(e.address)
 		if was != nil {
@@ -69,6 +71,21 @@ func (l *loader) readDeployed(ctx context.Context, before, after *Side) {
 			}
 		}
 	}
+}
+
+// withoutLoneMachines drops the machines that no target group leads to. No port rule reads them, and a plan can have thousands.
+func withoutLoneMachines(entries []*entry) []*entry {
+	attached, anyNew := map[string]bool{}, false
+	for _, e := range entries {
+		if strings.HasSuffix(e.kind, "_target_group_attachment") {
+			will := gjson.Get(e.after, "target_id").Str
+			attached[gjson.Get(e.before, "target_id").Str], attached[will] = true, true
+			anyNew = anyNew || will == "" && !e.actions.Delete()
+		}
+	}
+	return slices.DeleteFunc(entries, func(e *entry) bool {
+		return e.kind == "aws_instance" && !anyNew && (len(attached) == 0 || !attached[gjson.Get(e.before, "id").Str])
+	})
 }
 
 func (l *loader) env() load.Env {

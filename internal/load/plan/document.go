@@ -33,6 +33,8 @@ type entry struct {
 	actions                                  tfjson.Actions
 	// These are JSON texts, "" where the plan has none.
 	before, after, unknown, beforeMask, afterMask, replacePaths, importing string
+	// parsed holds the result of masks, which the entries that have the same texts share.
+	parsed *[2]mask
 }
 
 func (d *Document) index() (err error) {
@@ -56,6 +58,7 @@ func (d *Document) entries(section string) ([]*entry, error) {
 		return nil, fmt.Errorf("is damaged: `%s` is not a list. %s", section, fix)
 	}
 	var entries []*entry
+	parsed := map[[2]string]*[2]mask{}
 	for item := range list.Values() {
 		e := &entry{}
 		e.fill(item)
@@ -68,7 +71,12 @@ func (d *Document) entries(section string) ([]*entry, error) {
 		if e.beforeMask+e.afterMask == "" {
 			e.beforeMask, e.afterMask = impliedMask(e.kind), impliedMask(e.kind)
 		}
-		entries = append(entries, e)
+		texts := [2]string{e.beforeMask, e.afterMask}
+		if parsed[texts] == nil {
+			before, after := e.masks()
+			parsed[texts] = &[2]mask{before, after}
+		}
+		e.parsed, entries = parsed[texts], append(entries, e)
 	}
 	return entries, nil
 }
@@ -121,6 +129,9 @@ func (e *entry) fill(object gjson.Result) {
 
 // masks returns what is sensitive on each side.
 func (e *entry) masks() (before, after mask) {
+	if e.parsed != nil {
+		return e.parsed[0], e.parsed[1]
+	}
 	if before = parseMask(e.beforeMask); e.afterMask == e.beforeMask {
 		return before, before
 	}

@@ -18,7 +18,9 @@ func (l *loader) fields(c *model.PlanChange, e *entry, instance model.PlanInstan
 	fields = withoutEchoes(d.fields)
 	for item := range gjson.Parse(e.replacePaths).Values() {
 		if item.IsArray() {
-			fields = markForcing(fields, pathOf(item))
+			before, after := e.masks()
+			forcing := pathOf(item)
+			fields = markForcing(fields, forcing[:before.union(after).visible(forcing)])
 		}
 	}
 	authored, configured := l.expressions()[c.Block]

@@ -84,9 +84,12 @@ func namesCredential(from string) bool {
 // trace notes a sensitive value that is worth following into arguments. Hosts, IDs and image tags are often sensitive
 // only because of where they are kept, and a workload's own masks say nothing of where a value came from.
 func (s *sensitive) trace(value, from string) {
+	if s.sources[value] != "" {
+		return
+	}
 	isAddress := strings.ContainsAny(value, "./") && strings.ToLower(value) == value && !strings.Contains(value, "@")
 	declared := strings.HasPrefix(from, "var.") && looksGenerated(value)
-	if s.sources[value] == "" && !isAddress && (declared || namesCredential(from)) &&
+	if !isAddress && (declared || namesCredential(from)) &&
 		!strings.ContainsAny(value, "\n{") && !terraform.RunsCode(parseAddress(from).kind) {
 		s.sources[value] = from
 	}

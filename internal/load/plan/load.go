@@ -175,10 +175,14 @@ func (l *loader) relevant() func(e *entry, at model.Path) bool {
 		paths[resource] = append(paths[resource], pathOf(item.Get("attribute")))
 	}
 	// Drift in what the plan changes back explains a change that the source does not.
+	drifted := map[string]bool{}
+	for _, e := range l.drift {
+		drifted[e.address] = true
+	}
 	for _, e := range l.changes {
 		if len(l.drift) > 0 && e.actions.Create() {
 			paths[e.address] = append(paths[e.address], nil)
-		} else if len(l.drift) > 0 && !e.idle() && slices.ContainsFunc(l.drift, func(drift *entry) bool { return drift.address == e.address }) {
+		} else if drifted[e.address] && !e.idle() {
 			c, _ := l.change(e)
 			for _, f := range c.Fields {
 				paths[e.address] = append(paths[e.address], f.At.Path)

@@ -78,11 +78,48 @@ func TestWhereASensitiveValueIsHidden(t *testing.T) {
 		{"orders", "shop/orders", "shop/orders"},
 		{"vpc-0123456789abcdef0", "vpc-0123456789abcdef0", "vpc-0123456789abcdef0"},
 		{`{"db":"Zx81kkQp0aLm33Rt"}`, "run Zx81kkQp0aLm33Rt", "run (secret)"},
+		{`{"db":"Tq4w80Lm"}`, "run Tq4w80Lm", "run (secret)"},
+		{`{"a":{"b":["0c1f6e2ab97d43e5a8b1"]}}`, "run 0c1f6e2ab97d43e5a8b1", "run (secret)"},
+		{`{"password":"swordfish","backup":"tall-green-door"}`, "swordfish tall-green-door", "(secret) (secret)"},
+		{"db: Tq4w80Lm", "run Tq4w80Lm", "run (secret)"},
+		{"MODE=fast\nSALT=Tq4w80Lm\n", "fast Tq4w80Lm", "fast (secret)"},
+		{`{"engine":"postgres","username":"shop","at":"db.c1x2y3.example.com"}`, "postgres shop db.c1x2y3.example.com", "postgres shop db.c1x2y3.example.com"},
+		{`{"clientId":"3f2a9c1e-7b4d","net":"subnet-0a1b2c3d"}`, "3f2a9c1e-7b4d subnet-0a1b2c3d", "3f2a9c1e-7b4d subnet-0a1b2c3d"},
 	} {
 		masked := change("aws_ssm_parameter.orders", `"no-op"`, "null", `{"value":`+encode(c.value)+`}`, `,"after_sensitive":{"value":true}`)
 		if got := fieldsOf(t, masked, change("a.b", `"create"`, "null", `{"x":`+encode(c.elsewhere)+`}`)); got != "x: >"+encode(c.want) {
 			t.Errorf("with %q sensitive, %q gives %s", c.value, c.elsewhere, got)
 		}
+	}
+}
+
+func TestASensitiveDefinitionHidesOnlyItsSecretsElsewhere(t *testing.T) {
+	values := encode("mode: standalone\nsidecar: shop/proxy:1a2b3c4d\nexistingSecret: shop-login\nsalt: Tq4w80Lm\n")
+	masked := change("helm_release.a", `"no-op"`, "null", `{"values":[`+values+`]}`, `,"after_sensitive":{"values":true}`)
+	got := fieldsOf(t, masked, change("a.b", `"create"`, "null", `{"x":"standalone shop/proxy:1a2b3c4d shop-login Tq4w80Lm"}`))
+	if got != `x: >"standalone shop/proxy:1a2b3c4d shop-login (secret)"` {
+		t.Error(got)
+	}
+}
+
+func TestTheKeysOfAMaskedMapStayHidden(t *testing.T) {
+	const body = `{"m":{"c4nary":"a"},"tags":{"team":"a"}}`
+	entry := change("a.b", `"delete","create"`, body, body, `,"before_sensitive":{"m":{"c4nary":true}},"after_sensitive":{"m":true}`,
+		`,"after_unknown":{"m":{"c4nary2":true}},"replace_paths":[["m","c4nary"],["tags","team"]]`)
+	text := strings.TrimSuffix(planWith(entry), "}") + `,"relevant_attributes":[{"resource":"a.b","attribute":["m","c4nary"]}],
+		"prior_state":{"values":{"outputs":{"o":{"sensitive":true,"value":{"c4nary":1},"type":["object",{"c4nary":"number"}]}}}}}`
+	for _, got := range []string{fieldsOf(t, entry), string(Redact(t.Context(), secret.NewMasker(), readOne(t, text)))} {
+		if strings.Contains(got, "c4nary") || !strings.Contains(got, "tags.team") && !strings.Contains(got, `[["m"],["tags","team"]]`) {
+			t.Error(got)
+		}
+	}
+}
+
+func TestAGeneratedSensitiveVariableIsHiddenEvenAsAKey(t *testing.T) {
+	text := strings.TrimSuffix(planWith(change(`a.b["Tq4w80LmXe"]`, `"create"`, "null", "{}"), change(`a.b["orders"]`, `"create"`, "null", "{}")), "}") +
+		`,"variables":{"v":{"value":["Tq4w80LmXe","orders"]}},"configuration":{"root_module":{"variables":{"v":{"sensitive":true}}}}}`
+	if got := string(Redact(t.Context(), secret.NewMasker(), readOne(t, text))); strings.Contains(got, "Tq4w80LmXe") || !strings.Contains(got, "orders") {
+		t.Error(got)
 	}
 }
 

@@ -77,6 +77,20 @@ func (m mask) anyElement() mask {
 	return gathered
 }
 
+// visible returns how many steps of a path into a resource may be shown. Those inside a masked value are part of it.
+func (m mask) visible(path model.Path) int {
+	m = m.anyElement()
+	for i, step := range path {
+		if isIndex(step) {
+			step = "0"
+		}
+		if m = m.part(step); m.all {
+			return i + 1
+		}
+	}
+	return len(path)
+}
+
 func isIndex(step string) bool { return step != "" && strings.Trim(step, "0123456789") == "" }
 
 // withUnknowns puts UnknownText wherever the mask says that a value is known after apply.

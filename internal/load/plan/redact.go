@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -61,6 +62,13 @@ func newRedactor(ctx context.Context, d *Document, secrets *secret.Masker) *reda
 		block := parseAddress(e.address).block()
 		r.blocks[block] = r.blocks[block].union(before.union(after).anyElement())
 	}
+	// Only the state has the masks of data sources that were read during the plan.
+	for resource := range stateResources(d.sections["prior_state"].Get("values.root_module")) {
+		if resource.Get("mode").Str == "data" {
+			block := parseAddress(resource.Get("address").Str).block()
+			r.blocks[block] = r.blocks[block].union(parseMask(resource.Get("sensitive_values").Raw).anyElement())
+		}
+	}
 	return r
 }
 
@@ -98,7 +106,16 @@ func (r *redactor) section(name string, section gjson.Result) any {
 		return r.items(section, func(action gjson.Result) any {
 			return r.holder(action, "config_values", parseMask(action.Get("config_sensitive").Raw), "")
 		})
-	case "format_version", "terraform_version", "timestamp", "relevant_attributes":
+	case "relevant_attributes":
+		return r.items(section, func(item gjson.Result) any {
+			return r.fields(item, func(key string, value gjson.Result) any {
+				if key == "attribute" {
+					return r.path(value, r.blocks[parseAddress(item.Get("resource").Str).block()])
+				}
+				return r.plain(value)
+			})
+		})
+	case "format_version", "terraform_version", "timestamp":
 		return r.plain(section)
 	default:
 		return r.value(section, mask{}, "")
@@ -142,6 +159,36 @@ func (r *redactor) items(list gjson.Result, convert func(gjson.Result) any) any 
 	return items
 }
 
+// path copies a list of steps as far as they may be shown.
+func (r *redactor) path(steps gjson.Result, m mask) any {
+	if !steps.IsArray() {
+		return r.plain(steps)
+	}
+	kept := []any{}
+	for _, step := range steps.Array()[:m.visible(pathOf(steps))] {
+		kept = append(kept, r.plain(step))
+	}
+	return kept
+}
+
+// flags copies a tree of booleans, without the keys that it repeats from inside a masked value.
+// The keys at the top of a resource come from its schema.
+func (r *redactor) flags(tree gjson.Result, m mask, isResource bool) any {
+	switch {
+	case tree.Type != gjson.JSON || !m.all && len(m.parts) == 0:
+		return r.plain(tree)
+	case m.all && !isResource:
+		return len(parseMask(tree.Raw).parts) > 0
+	case tree.IsObject():
+		return r.fields(tree, func(key string, inner gjson.Result) any { return r.flags(inner, m.part(key), false) })
+	}
+	i := -1
+	return r.items(tree, func(inner gjson.Result) any {
+		i++
+		return r.flags(inner, m.part(strconv.Itoa(i)), false)
+	})
+}
+
 // holder copies an object of which one field holds a value.
 func (r *redactor) holder(object gjson.Result, field string, m mask, name string) any {
 	return r.fields(object, func(key string, value gjson.Result) any {
@@ -150,6 +197,10 @@ func (r *redactor) holder(object gjson.Result, field string, m mask, name string
 			return r.body(value, m)
 		case key == field:
 			return r.value(value, m, name)
+		case key == "sensitive_values", key == "config_unknown":
+			return r.flags(value, m, true)
+		case key == "type" && m.all && name != "":
+			return "dynamic" // An object's type repeats its keys.
 		case key == "identity", key == "description":
 			return r.value(value, mask{}, "")
 		default:
@@ -168,6 +219,12 @@ func (r *redactor) change(object gjson.Result, name string, hidden mask) any {
 			return r.change(value, name, hidden)
 		case "before_identity", "after_identity", "importing", "generated_config":
 			return r.value(value, mask{}, "")
+		case "replace_paths":
+			return r.items(value, func(steps gjson.Result) any { return r.path(steps, before.union(after)) })
+		case "before_sensitive":
+			return r.flags(value, m, name == "")
+		case "after_sensitive", "after_unknown":
+			return r.flags(value, after.or(before), name == "")
 		case "after":
 			m = after.or(before)
 		case "before":

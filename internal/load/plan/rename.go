@@ -214,3 +214,13 @@ func sameResource(before, after map[string]any) bool {
 	}
 	return false
 }
+
+// Spares reports whether a plan covers the block that a resource or module is renamed to, and destroys nothing at its
+// old address, as after `terraform state mv`. Both addresses may be relative to any module.
+func (d *Document) Spares(from, to string) bool {
+	under := func(e *entry, address string) bool {
+		return strings.Contains("."+parseAddress(e.address).block()+".", "."+strings.TrimSuffix(parseAddress(address).block(), ".")+".")
+	}
+	return slices.ContainsFunc(d.changes, func(e *entry) bool { return under(e, to) }) &&
+		!slices.ContainsFunc(slices.Concat(d.changes, d.deferred), func(e *entry) bool { return e.actions.Delete() && under(e, from) })
+}

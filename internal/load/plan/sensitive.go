@@ -42,11 +42,16 @@ type sensitive struct {
 	// public holds the names in the plan's addresses, which come from the source and cannot be secret.
 	public map[string]bool
 	seen   map[string]bool
+	masks  map[string]mask
+	// opened counts the documents within documents that are being taken apart.
+	opened int
 }
 
 // learn finds every value that a plan marks as sensitive, in any of its sections.
 func learn(d *Document, masker *secret.Masker) *sensitive {
-	s := &sensitive{masker: masker, sources: map[string]string{}, words: map[string]bool{}, public: map[string]bool{}, seen: map[string]bool{}}
+	s := &sensitive{
+		masker: masker, sources: map[string]string{}, words: map[string]bool{}, public: map[string]bool{}, seen: map[string]bool{}, masks: map[string]mask{},
+	}
 	entries := slices.Concat(d.changes, d.drift, d.deferred)
 	for _, e := range entries {
 		for _, step := range parseAddress(e.address).steps() {
@@ -113,16 +118,28 @@ func (s *sensitive) learnState(state gjson.Result) {
 			continue
 		}
 		for resource := range stateResources(section) {
-			if mask := resource.Get("sensitive_values").Raw; strings.Contains(mask, "true") {
-				s.masked(resource.Get("values").Raw, mask, resource.Get("address").Str)
+			var address, values, mask string
+			for key, field := range resource.All() {
+				switch key.Str {
+				case "address":
+					address = field.Str
+				case "values":
+					values = field.Raw
+				case "sensitive_values":
+					mask = field.Raw
+				}
 			}
+			s.masked(values, mask, address)
 		}
 	}
 }
 
 func (s *sensitive) masked(value, mask, from string) {
 	if strings.Contains(mask, "true") {
-		s.under(gjson.Parse(value), parseMask(mask), from)
+		if _, parsed := s.masks[mask]; !parsed {
+			s.masks[mask] = parseMask(mask)
+		}
+		s.under(gjson.Parse(value), s.masks[mask], from)
 	}
 }
 
@@ -156,31 +173,38 @@ func (s *sensitive) leaves(value gjson.Result, from string) {
 }
 
 func (s *sensitive) add(value, from string) {
-	value = strings.TrimSpace(value)
-	if s.seen[value] {
+	if value = strings.TrimSpace(value); s.hide(value, from) {
 		s.trace(value, from)
-		return
+	}
+}
+
+// hide learns a value, and reports whether it is hidden anywhere else.
+func (s *sensitive) hide(value, from string) bool {
+	if s.seen[value] {
+		return true
 	}
 	if len(value) < minWord || secret.HasMarker(value) {
-		return
+		return false
 	}
-	// Whoever declares a variable sensitive means it, even for an ID.
-	if s.public[value] || ordinaryValue.MatchString(value) || cloudID.MatchString(value) && !strings.HasPrefix(from, "var.") {
-		return
+	// Whoever declares a variable sensitive means it, even for an ID, or for a generated value that is made a key.
+	declared := strings.HasPrefix(from, "var.")
+	if s.public[value] && (!declared || !looksGenerated(value)) || ordinaryValue.MatchString(value) || !declared && cloudID.MatchString(value) {
+		return false
 	}
-	s.trace(value, from)
 	s.seen[value] = true
 	if len(value) < 8 || len(value) <= maxWord && plainWord.MatchString(value) {
 		s.words[value] = true
-		return
+		return true
 	}
 	s.masker.Hide(value)
 	if strings.ContainsFunc(value, func(r rune) bool { return !isWordByte(byte(min(r, 0x7f))) && r != '-' && r != '_' }) {
 		s.addForms(value, from)
 	}
+	s.addDocument(value, from)
+	return true
 }
 
-// addForms hides a secret as other documents would spell it, and the secrets that it holds if it is a document itself.
+// addForms hides a secret as other documents would spell it, and what stands out as a secret inside it.
 func (s *sensitive) addForms(value, from string) {
 	escaped, _ := json.Marshal(value)
 	plain := encode(value)
@@ -193,7 +217,7 @@ func (s *sensitive) addForms(value, from string) {
 		}
 	}
 	s.masker.Text(value)
-	// A key keeps its lines when it is indented, and a JSON secret is taken apart with jsondecode.
+	// A key keeps its lines when it is indented, and a script quotes its secrets.
 	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("\r\n\"", r) }) {
 		if part = strings.TrimSpace(part); part != value && generated.MatchString(part) && looksGenerated(part) {
 			s.masker.Hide(part)
