@@ -68,8 +68,34 @@ findings contains finding if {
 	finding := {
 		"at": field.at,
 		"title": sprintf("%s becomes public", [text.code(change.address)]),
-		"detail": sprintf("Its policy allows anyone %s, with no condition.", [text.codes(added)]),
+		"detail": sprintf("Its policy allows anyone %s, with no condition on who asks.", [text.codes(added)]),
 	}
+}
+
+# A new cluster's endpoint is public by default, so only one that opens up is news.
+findings contains finding if {
+	some change in input.plan.changes
+	change.type == "aws_eks_cluster"
+	change.action == "update"
+	open_endpoint(change.instances[0].after.vpc_config[0])
+	not open_endpoint(change.instances[0].before.vpc_config[0])
+	opening := [field |
+		some field in change.fields
+		field.attribute in {"vpc_config.endpoint_public_access", "vpc_config.public_access_cidrs"}
+		field.to != ""
+	]
+
+	finding := {
+		"at": opening[0].at,
+		"title": sprintf("The API of %s becomes public", [text.code(change.address)]),
+		"detail": sprintf("The plan changes %s, so any address can reach it.", [planned.shown(opening[0])]),
+		"fix": "Narrow `public_access_cidrs`, or keep the endpoint private.",
+	}
+}
+
+open_endpoint(config) if {
+	config.endpoint_public_access == true
+	"0.0.0.0/0" in config.public_access_cidrs
 }
 
 destroys_a_bucket if {

@@ -37,3 +37,24 @@ test_a_condition_or_an_old_grant_is_quiet if {
 	count(rule.findings) == 0 with input as given.allowing("aws_sqs_queue_policy", {}, narrowed)
 	count(rule.findings) == 0 with input as given.allowing("aws_sqs_queue_policy", anyone, anyone)
 }
+
+test_a_condition_that_anyone_meets_is_no_excuse if {
+	tls := {"Bool": {"aws:SecureTransport": "true"}}
+	loose := object.union(anyone, {"Condition": tls})
+	count(rule.findings) == 1 with input as given.allowing("aws_sqs_queue_policy", {}, loose)
+
+	narrowed := object.union(loose, {"Condition": {"IpAddress": {"aws:SourceIp": "192.0.2.0/24"}}})
+	count(rule.findings) == 0 with input as given.allowing("aws_sqs_queue_policy", {}, narrowed)
+}
+
+endpoint(range) := {"plan": {"changes": [object.union(change, {"instances": [{
+	"before": {"vpc_config": [{"endpoint_public_access": false, "public_access_cidrs": [range]}]},
+	"after": {"vpc_config": [{"endpoint_public_access": true, "public_access_cidrs": [range]}]},
+}]})]}} if {
+	change := given.changed("aws_eks_cluster", "vpc_config.endpoint_public_access", false, true).plan.changes[0]
+}
+
+test_a_cluster_is_public_only_for_every_address if {
+	count(rule.findings) == 1 with input as endpoint("0.0.0.0/0")
+	count(rule.findings) == 0 with input as endpoint("192.0.2.0/24")
+}

@@ -12,13 +12,27 @@ changed(change) := {attribute: fields[0] |
 	fields := [other | some other in change.fields; split(other.attribute, ".")[0] == attribute]
 }
 
-# allowed returns the statements of one attribute that allow something without a condition.
+# allowed returns the statements of one attribute that allow something under no condition that keeps anyone out.
 allowed(values, attribute) := {statement |
 	some written in as_list(values[attribute])
 	some statement in as_list(document(written).Statement)
 	statement.Effect == "Allow"
-	object.get(statement, "Condition", {}) == {}
+	count(restrictions(statement)) == 0
 }
+
+restrictions(statement) := {key |
+	some operator, tests in object.get(statement, "Condition", {})
+	some key, wanted in tests
+	not anyone_meets(operator, lower(key), as_list(wanted))
+}
+
+# These say how a request is made, and not by whom.
+anyone_meets(_, key, _) if key in {
+	"aws:securetransport", "s3:tlsversion", "s3:signatureversion",
+	"s3:x-amz-acl", "s3:x-amz-server-side-encryption",
+}
+
+anyone_meets("IpAddress", "aws:sourceip", ranges) if "0.0.0.0/0" in ranges
 
 document(written) := json.unmarshal(written) if {
 	is_string(written)

@@ -25,6 +25,52 @@ findings contains finding if {
 	}
 }
 
+# Destroying one of these settings turns it off on the resource that stays.
+findings contains finding if {
+	some change in input.plan.changes
+	change.action == "delete"
+	setting := settings[change.type]
+	change.rename == null
+	some instance in change.instances
+	instance.before[setting.block][0].status == setting.on
+	owner := object.get(instance.before, setting.owner, "")
+	not owner in handled[change.type]
+
+	finding := {
+		"at": change.at,
+		"title": sprintf("Destroying %s turns off %s", [text.code(change.address), setting.name]),
+		"detail": sprintf("The plan keeps the %s that it guards.", [setting.guards]),
+	}
+}
+
+settings := {
+	"aws_s3_bucket_versioning": {
+		"name": "versioning", "block": "versioning_configuration", "on": "Enabled",
+		"guards": "bucket", "type": "aws_s3_bucket", "owner": "bucket",
+	},
+	"aws_efs_backup_policy": {
+		"name": "backups", "block": "backup_policy", "on": "ENABLED",
+		"guards": "file system", "type": "aws_efs_file_system", "owner": "file_system_id",
+	},
+}
+
+# handled holds, for each kind of setting, the owners that go or are forgotten too, or that get a new one.
+handled[type] := gone | renewed if {
+	some type, setting in settings
+	gone := {object.get(instance.before, name, "") |
+		some change in input.plan.changes
+		change.type == setting.type
+		change.action in {"delete", "replace", "forget"}
+		some instance in change.instances
+		some name in ["id", setting.owner]
+	}
+	renewed := {instance.after[setting.owner] |
+		some change in input.plan.changes
+		change.type == type
+		some instance in change.instances
+	}
+}
+
 weakened(safeguard, field) if {
 	field.to in safeguard.off
 	not field.from in safeguard.off

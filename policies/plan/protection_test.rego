@@ -24,3 +24,25 @@ test_spelling_out_the_default_is_quiet if {
 test_an_unknown_value_is_quiet if {
 	count(rule.findings) == 0 with input as given("deletion_protection", "true", "«unknown»")
 }
+
+deleted(type, values) := {
+	"at": "line",
+	"address": "x.y",
+	"type": type,
+	"action": "delete",
+	"rename": null,
+	"instances": [{"before": values}],
+}
+
+versioning(status) := deleted("aws_s3_bucket_versioning", {
+	"bucket": "logs",
+	"versioning_configuration": [{"status": status}],
+})
+
+test_versioning_may_go_only_with_its_bucket if {
+	own := deleted("aws_s3_bucket", {"bucket": "logs"})
+	other := deleted("aws_s3_bucket", {"bucket": "reports"})
+	count(rule.findings) == 1 with input.plan.changes as [versioning("Enabled"), other]
+	count(rule.findings) == 0 with input.plan.changes as [versioning("Enabled"), own]
+	count(rule.findings) == 0 with input.plan.changes as [versioning("Suspended")]
+}
