@@ -1,9 +1,7 @@
 package discover
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/planreview/planreview/internal/load/ansible"
 	"github.com/planreview/planreview/internal/model"
@@ -36,8 +34,8 @@ func (x *Index) templatesUsing(files []string) []string {
 	for _, name := range files {
 		if role, _ := ansible.RoleOf(x.env.Tree, name); role != "" {
 			dirs = append(dirs, role)
-		} else if above, _, found := strings.Cut("/"+name, "/group_vars/all"); found {
-			dirs = append(dirs, path.Join(".", above))
+		} else if projects := ansible.Projects(x.env.Tree, name); projects != nil {
+			dirs = append(dirs, projects...)
 		} else if ansible.IsJinja(x.env.Tree, name) || ansible.IsYAML(x.env.Tree, name) {
 			dirs = append(dirs, ansible.HomeOf(x.env.Tree, name))
 		}

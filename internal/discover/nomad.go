@@ -18,10 +18,14 @@ type nomadFinder struct{ *Index }
 var notJobs = strings.Fields(".yaml .yml .json .tf .tofu .tfvars .md .mdx .rst .html .css .js .jsx .ts .tsx .go .py .rb .rs .java .c .h .sh " +
 	".sql .lock .sum .png .jpg .jpeg .gif .svg .ico .pdf .zip .gz .tgz .woff .woff2")
 
-func mayBeJob(name string) bool { return !slices.Contains(notJobs, path.Ext(name)) && !Ignored(name) }
+func mayBeJob(name string) bool {
+	// Few JSON files are jobs, so only those whose paths say so are read.
+	inJSON := path.Ext(name) == ".json" && (strings.Contains(name, "nomad") || strings.Contains(name, "job"))
+	return (inJSON || !slices.Contains(notJobs, path.Ext(name))) && !Ignored(name)
+}
 
 func (n nomadFinder) reach(files []string) []model.TargetRef {
-	files = slices.DeleteFunc(append(n.templatesUsing(files), files...), func(name string) bool { return !mayBeJob(name) })
+	files = slices.DeleteFunc(slices.Concat(n.templatesUsing(files), n.jobsUsing(files), files), func(name string) bool { return !mayBeJob(name) })
 	n.env.Tree.Prefetch(files)
 	var refs []model.TargetRef
 	for _, name := range files {
@@ -81,4 +85,40 @@ func (x *Index) JobsBeside(job string) []string {
 		text, _ := x.env.Tree.Text(name)
 		return !nomad.LooksLikeJob(name, text)
 	})
+}
+
+// VarFilesOf returns the var files that are for a job.
+func (x *Index) VarFilesOf(job string) []string {
+	text, _ := x.env.Tree.Text(job)
+	if !bytes.Contains(text, []byte("variable")) {
+		return nil
+	}
+	files := x.env.Tree.Find(path.Dir(job), func(name string) bool {
+		return name != job && nomad.VarFileHome(name) == path.Dir(job) && mayBeJob(name) && nomad.MayBeVarFile(name)
+	})
+	stem := func(name string) string { return strings.Split(path.Base(name), ".")[0] }
+	return slices.DeleteFunc(files, func(name string) bool {
+		// One that is named after another job is for that one alone.
+		taken := stem(name) != stem(job) && slices.ContainsFunc(x.env.Tree.List(path.Dir(job)), func(other string) bool {
+			return mayBeJob(other) && !nomad.MayBeVarFile(other) && stem(other) != stem(job) && strings.HasPrefix(stem(name), stem(other))
+		})
+		values, _ := x.env.Tree.Text(name)
+		return taken || !nomad.Fits(text, values)
+	})
+}
+
+// jobsUsing returns the files for which one of the given files is a var file.
+func (x *Index) jobsUsing(files []string) []string {
+	var jobs []string
+	for _, name := range files {
+		if !mayBeJob(name) || !nomad.MayBeVarFile(name) {
+			continue
+		}
+		for _, job := range x.env.Tree.List(nomad.VarFileHome(name)) {
+			if mayBeJob(job) && !slices.Contains(jobs, job) && slices.Contains(x.VarFilesOf(job), name) {
+				jobs = append(jobs, job)
+			}
+		}
+	}
+	return jobs
 }

@@ -19,6 +19,12 @@ type NomadGroup struct {
 	Clashes   []PortClash     `json:"clashes"`
 	Loopbacks []Loopback      `json:"loopbacks"`
 	Strays    []StrayListener `json:"strays"`
+	// Unpublished holds the ports that a service advertises and no container publishes.
+	Unpublished []UnpublishedPort `json:"unpublished"`
+	// Suspects are strays that only the base can prove, and Served what it proves them with.
+	Suspects, Served []StrayListener `json:"-"`
+	// Published holds the labels of the advertised ports that are known to reach a task.
+	Published []string `json:"-"`
 }
 
 // NomadPort is a port block.
@@ -76,4 +82,19 @@ type StrayListener struct {
 	Declared NomadPort `json:"declared"`
 	// Inside is where the traffic arrives. Its Number is 0 for a dynamic port.
 	Inside Port `json:"inside"`
+	// Cause is number for another port, host_port for the node's side of a mapping, or loopback for an address on localhost.
+	Cause string `json:"cause"`
+	// Agreed is set when the task listened on the declared port at the base.
+	Agreed bool `json:"agreed"`
+}
+
+// UnpublishedPort is a port that a service advertises, of containers that have networks of their own and do not list it.
+type UnpublishedPort struct {
+	// At is the `ports` of the first container, and Network the group's network mode.
+	At      Site      `json:"at"`
+	Network Site      `json:"network"`
+	Task    string    `json:"task"`
+	Port    NomadPort `json:"port"`
+	// Agreed is set when the port reached a task at the base.
+	Agreed bool `json:"agreed"`
 }

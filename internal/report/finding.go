@@ -55,6 +55,8 @@ type Place struct {
 	Line int    `json:"line"`
 	// AtBase is set when the place is in the base commit, because the head no longer has it.
 	AtBase bool `json:"at_base,omitempty"`
+	// NoSource is set when File only names a plan, and is no file of the repository to link to.
+	NoSource bool `json:"no_source,omitempty"`
 }
 
 // Finding is one cause, however many targets it shows in.

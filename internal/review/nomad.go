@@ -13,6 +13,9 @@ func loadNomad(ctx context.Context, s *side, target *model.Target) error {
 	if !ansible.IsJinja(s.env.Tree, target.Path) {
 		nomad.Load(s.env, target)
 		nomad.Contend(s.env, target, func() []string { return s.index.JobsBeside(target.Path) })
+		if !target.Broken {
+			nomad.AddVarFiles(s.env, target, s.index.VarFilesOf(target.Path))
+		}
 		return nil
 	}
 	target.Broken = true
@@ -20,11 +23,21 @@ func loadNomad(ctx context.Context, s *side, target *model.Target) error {
 		return nil
 	}
 	template, _ := ansible.ContextOf(s.env, target.Path)
-	variants, err := jinja.Render(ctx, s.env, target, template)
-	if len(variants) > 0 {
-		nomad.LoadRendered(s.env, target, variants)
+	inventories := ansible.Inventories(s.env.Tree, template.Home)
+	if len(inventories) > ansible.MaxInventories {
+		target.Skip("there are more than %d inventories, and those from `%s` on were not read", ansible.MaxInventories, inventories[ansible.MaxInventories].Name)
+		inventories = inventories[:ansible.MaxInventories]
 	}
-	return err
+	for _, inventory := range inventories {
+		variants, err := jinja.Render(ctx, s.env, target, inventory.Over(template))
+		if err != nil {
+			return err
+		}
+		if len(variants) > 0 && nomad.InEnvironment(s.env, target, inventory.Name, variants) {
+			target.Broken = false
+		}
+	}
+	return nil
 }
 
 //nolint:unparam // It has the signature of a loader.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/link"
+	"github.com/planreview/planreview/internal/load/nomad"
 	"github.com/planreview/planreview/internal/load/plan"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/policy"
@@ -154,7 +155,22 @@ func (s *planSet) nameApart() {
 	}
 }
 
+// overrule drops the changes of address in a root's source that each of its plans shows to destroy nothing.
+func (s *planSet) overrule(pairs []*compare.Pair) {
+	for _, pair := range pairs {
+		own := slices.DeleteFunc(slices.Clone(s.loaded), func(p *loadedPlan) bool { return p.root != pair.Ref().Path })
+		if changes := &pair.Changes.Terraform; len(own) > 0 {
+			changes.Addresses = slices.DeleteFunc(changes.Addresses, func(c model.AddressChange) bool {
+				return !slices.ContainsFunc(own, func(p *loadedPlan) bool { return !p.isWhole() || !p.document.Spares(c.From, c.To) })
+			})
+		}
+	}
+}
+
+func (p *loadedPlan) isWhole() bool { return !p.After.Plan.Errored && !p.After.Plan.Incomplete }
+
 // sourceFamilies do not judge a plan: Terraform has accepted it, and advice belongs with the source.
+// A team cannot add rules to them.
 var sourceFamilies = []string{"build", "breaking", "ref", "ops"}
 
 // judgePlans runs the rules on each plan, and adds what it brings to what the source does.
@@ -163,6 +179,7 @@ func (r *run) judgePlans(ctx context.Context, engine *policy.Engine, plans *plan
 	err := r.each(ctx, "", len(plans.loaded), func(i int) (err error) {
 		p := plans.loaded[i]
 		compare.FillChanges([]*compare.Pair{&p.Pair})
+		nomad.Compare(p.Before, p.After)
 		if p.Before.Terraform != nil {
 			if p.Old, err = engine.Evaluate(ctx, input(p.Before, p.oldLinks, model.Changes{})); err != nil {
 				return err
@@ -201,7 +218,8 @@ func (r *run) reportPlans(out *report.Report, plans *planSet) {
 		out.Images = compare.JoinImages(out.Images, compare.Images(pair, nil, r.secrets.Scrub), p.root)
 		out.Charts = compare.JoinCharts(out.Charts, compare.Charts(pair, r.secrets.Scrub), p.root)
 		out.Targets = append(out.Targets, p.After.Path)
-		if !p.After.Plan.Errored && !p.After.Plan.Incomplete {
+		r.markSourceless(out, p.After.Path)
+		if p.isWhole() {
 			out.Skipped = compare.WithoutPlanned(out.Skipped, p.root)
 		}
 		for _, reason := range p.After.Skips {
@@ -210,4 +228,15 @@ func (r *run) reportPlans(out *report.Report, plans *planSet) {
 	}
 	out.Skipped = append(out.Skipped, plans.skipped...)
 	slices.Sort(out.Targets)
+}
+
+// markSourceless flags the findings that sit on a plan's name for want of a line.
+func (r *run) markSourceless(out *report.Report, name string) {
+	mark := func(f *report.Finding) { f.NoSource = f.NoSource || f.File == name && !r.change.Head.IsFile(name) }
+	for i := range out.Findings {
+		mark(&out.Findings[i])
+	}
+	for i := range out.Waived {
+		mark(&out.Waived[i].Finding)
+	}
 }

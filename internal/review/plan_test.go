@@ -3,10 +3,13 @@ package review
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/planreview/planreview/internal/policy"
 	"github.com/planreview/planreview/internal/render"
+	"github.com/planreview/planreview/internal/report"
 	"github.com/planreview/planreview/internal/tree"
 )
 
@@ -40,5 +43,42 @@ func TestAHugePlanKeepsItsDestroysInTheComment(t *testing.T) {
 		t.Errorf("it lists %d of the 20 blocks that are destroyed, and starts\n%s", strings.Count(comment, "**Destroy**"), open)
 	case !strings.Contains(open, "200 destroyed, 19800 updated") || !strings.Contains(open, "Left out to fit"):
 		t.Errorf("it starts\n%s", open)
+	}
+}
+
+func TestAPlanOverrulesAGuessedDestroy(t *testing.T) {
+	root := func(name string) policy.Files {
+		return policy.Files{"infra/main.tf": []byte("terraform {\n  backend \"s3\" {}\n}\nresource \"aws_sns_topic\" \"" + name + "\" {\n  name = \"a\"\n}\n")}
+	}
+	const kept = `{"address": "aws_sns_topic.new", "change": {"actions": ["no-op"]}}`
+	for sections, want := range map[string]bool{
+		`"resource_changes": [` + kept + `]`:                    false,
+		`"complete": false, "resource_changes": [` + kept + `]`: true,
+		`"resource_changes": []`:                                true,
+		`"resource_changes": [` + kept + `, {"address": "aws_sns_topic.old[0]", "change": {"actions": ["delete"]}}]`: true,
+	} {
+		in := planOf("plan.json", `{"format_version": "1.2", `+sections+`}`)
+		in.Root = "infra"
+		out := reviewFiles(t, root("old"), root("new"), Options{Plans: []PlanInput{in}})
+		if got := slices.ContainsFunc(out.Findings, func(f report.Finding) bool { return f.Rule == "breaking/address" }); got != want {
+			t.Errorf("%s gives %+v", sections, out.Findings)
+		}
+	}
+}
+
+func TestATeamsRuleJudgesAPlanWithoutSource(t *testing.T) {
+	files := policy.Files{".planreview/policies/team/frozen.rego": []byte(`# METADATA
+# title: Frozen
+# description: Nothing may change.
+# custom:
+#   severity: warning
+#   fix: Wait.
+package planreview.rules.team.frozen
+
+findings contains {"at": change.at, "title": "Frozen"} if some change in input.plan.changes
+`)}
+	out := reviewFiles(t, files, files, Options{Plans: []PlanInput{planOf("plan.json", largePlan(1, 1))}})
+	if len(out.Findings) != 1 || out.Findings[0].Rule != "team/frozen" || !out.Findings[0].NoSource {
+		t.Errorf("got %+v", out.Findings)
 	}
 }

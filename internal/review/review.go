@@ -8,6 +8,7 @@ import (
 	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/discover"
 	"github.com/planreview/planreview/internal/load"
+	"github.com/planreview/planreview/internal/load/nomad"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/policy"
 	"github.com/planreview/planreview/internal/report"
@@ -87,9 +88,11 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	for _, p := range pairs {
 		reviewTheRest(p)
 		r.excuseScaffold(p)
+		nomad.Compare(p.Before, p.After)
 	}
 	if !r.linting {
 		compare.FillChanges(pairs)
+		plans.overrule(pairs)
 	}
 	partners, err := r.loadPartners(ctx, pairs)
 	if err != nil {

@@ -21,6 +21,10 @@ findings contains {
 		text.variant(traefik),
 	]),
 	"fix": sprintf("Set `%s.exposedByDefault` to `false`, and tag what is public with `traefik.enable=true`.", [prefix]),
+	"related": [{"at": other.at, "message": "This gives every service a route."} |
+		some other in traefik.options
+		other.name == concat(".", [prefix, "exposedbydefault"])
+	],
 } if {
 	some traefik in instances
 	some provider, label in labels

@@ -50,3 +50,10 @@ test_another_program_is_not_judged if {
 	findings := rule.findings with input as case
 	count(findings) == 0
 }
+
+test_either_switch_may_be_the_cause if {
+	case := job("traefik", ["--providers.nomad", "--providers.nomad.exposedByDefault=true"], {})
+	some finding in rule.findings with input as case
+	finding.at == "--providers.nomad"
+	finding.related[0].at == "--providers.nomad.exposedByDefault=true"
+}

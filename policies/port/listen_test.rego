@@ -14,3 +14,16 @@ test_a_further_listener_is_quiet if {
 	findings := rule.findings with input as case
 	given.severities(findings) == []
 }
+
+unpublished(agreed) := given.group({"unpublished": [{
+	"at": "ports",
+	"network": "mode",
+	"task": "app",
+	"port": {"label": "http"},
+	"agreed": agreed,
+}]})
+
+test_an_unpublished_port_needs_the_base if {
+	count(rule.findings) == 1 with input as unpublished(true)
+	count(rule.findings) == 0 with input as unpublished(false)
+}

@@ -87,16 +87,10 @@ func HomeOf(t *tree.Tree, template string) string {
 	return path.Dir(template)
 }
 
-// ContextOf returns what Ansible renders a template with on every host, and the files that decide that.
+// ContextOf returns what Ansible renders a template with in every inventory, and the files that decide that.
 func ContextOf(env load.Env, template string) (jinja.Context, []string) {
 	c := jinja.Context{Template: template, Home: HomeOf(env.Tree, template)}
 	c.Settings, c.Constants = variableFiles(env.Tree, path.Join(c.Home, "defaults/main")), variableFiles(env.Tree, path.Join(c.Home, "vars/main"))
-	for dir := c.Home; ; dir = path.Dir(dir) {
-		shared := variableFiles(env.Tree, path.Join(dir, "group_vars/all"))
-		if c.Settings = append(c.Settings, shared...); len(shared) > 0 || dir == "." {
-			break
-		}
-	}
 	files := []string{template}
 	if syntaxes, from := syntaxesOf(env, template); len(syntaxes) > 1 {
 		text, _ := env.Tree.Text(template)

@@ -26,6 +26,8 @@ type Context struct {
 	Syntax Syntax
 	// Settings are the variables files that an inventory can override, and Constants those that it cannot. Later files win.
 	Settings, Constants []string
+	// Groups holds the files of each group of hosts. They override Settings, but not each other.
+	Groups map[string][]string
 }
 
 type answer struct {
@@ -83,7 +85,7 @@ type parsed struct {
 
 // Serve is the worker's side of Render.
 func Serve(input []byte, files worker.Files) worker.Result {
-	p := &project{files: files, texts: map[string]worker.File{}, parsed: map[string]parsed{}, definitions: map[string]definition{}, missing: map[string]bool{}}
+	p := &project{files: files, texts: map[string]worker.File{}, parsed: map[string]parsed{}, missing: map[string]bool{}}
 	if err := json.Unmarshal(input, &p.Context); err != nil {
 		return worker.Result{Failure: err.Error()}
 	}
@@ -95,10 +97,8 @@ func Serve(input []byte, files worker.Files) worker.Result {
 }
 
 func (p *project) render() answer {
-	for _, file := range slices.Concat(p.Settings, p.Constants) {
-		if !p.define(file, slices.Contains(p.Constants, file)) {
-			return answer{Skips: []string{"the template is not rendered, because `" + file + "` does not parse"}}
-		}
+	if file := p.defineAll(); file != "" {
+		return answer{Skips: []string{"the template is not rendered, because `" + file + "` does not parse"}}
 	}
 	body, fault := p.parse(string(p.read(p.Template).Data))
 	if fault != nil {

@@ -1,6 +1,8 @@
 package jinja
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,15 +19,42 @@ type definition struct {
 	node *yaml.Node
 	// fixed is set for the role's vars, which an inventory cannot override.
 	fixed bool
+	// disputed is set when groups of hosts give it different values.
+	disputed bool
 }
 
-// define reads a variables file over the earlier ones, and reports whether it parses.
-func (p *project) define(file string, fixed bool) bool {
-	docs, fault := yamldoc.Parse(p.read(file).Data)
-	for _, doc := range docs {
-		entries(doc.Node, func(name string, node *yaml.Node) { p.definitions[name] = definition{file, node, fixed} })
+// defineAll reads the variables files in Ansible's order, and returns one that does not parse, or "".
+func (p *project) defineAll() (broken string) {
+	read := func(files []string, fixed bool) map[string]definition {
+		found := map[string]definition{}
+		for _, file := range files {
+			docs, fault := yamldoc.Parse(p.read(file).Data)
+			if fault != nil {
+				broken = cmp.Or(broken, file)
+			}
+			for _, doc := range docs {
+				entries(doc.Node, func(name string, node *yaml.Node) { found[name] = definition{file: file, node: node, fixed: fixed} })
+			}
+		}
+		return found
 	}
-	return fault == nil
+	// Which groups a role runs on is not known, so a value holds only if all that set it agree.
+	grouped := map[string]definition{}
+	for _, group := range slices.Sorted(maps.Keys(p.Groups)) {
+		for name, d := range read(p.Groups[group], false) {
+			other, set := grouped[name]
+			d.disputed = set && (other.disputed || !sameNode(other.node, d.node))
+			grouped[name] = d
+		}
+	}
+	p.definitions = read(p.Settings, false)
+	maps.Copy(p.definitions, grouped)
+	maps.Copy(p.definitions, read(p.Constants, true))
+	return broken
+}
+
+func sameNode(a, b *yaml.Node) bool {
+	return a.Kind != yaml.AliasNode && a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, sameNode)
 }
 
 // entries visits a mapping's entries, those that it merges in first.
@@ -65,7 +94,9 @@ func (r *run) variable(name string) value {
 	// A cycle finds this in place of its own result.
 	r.resolved[name] = value{}
 	v := guarded(name, name, value{kind: undefinedKind})
-	if defined {
+	if d.disputed {
+		v = guarded(name, name, value{})
+	} else if defined {
 		v = r.convert(d.node, d.file, name, name)
 	}
 	// A variable that only passes another on is no setting of its own.

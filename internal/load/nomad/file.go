@@ -16,12 +16,16 @@ import (
 var (
 	jobHeader  = regexp.MustCompile(`(?m)^[ \t]*job[ \t]+(?:["\[{$]|[\w-]+[ \t]*\{)`)
 	jobContent = regexp.MustCompile(`\b(?:group|task)"?[ \t]+\S.*\{`)
+	jsonJob    = regexp.MustCompile(`^\s*\{(?s:\s*"Job"\s*:\s*\{.*"TaskGroups"\s*:|.*"job"\s*:.*"task"\s*:.*"driver"\s*:)`)
 	// A page or a program that only quotes a job starts with something else.
 	jobOpening = regexp.MustCompile(`^(?s:\s|#[^\n]*|//[^\n]*|/\*.*?\*/)*(?:(?:job|variable)[ \t]|(?:variables|locals)\s*\{|\{[{%#]|[%$]\{|\[\[)`)
 )
 
 // LooksLikeJob reports whether a file is a jobspec, or a template of one. One that is named as a job may be badly broken.
 func LooksLikeJob(name string, text []byte) bool {
+	if path.Ext(name) == ".json" {
+		return jsonJob.Match(text)
+	}
 	named := strings.HasSuffix(name, ".nomad") || strings.HasSuffix(name, ".nomad.hcl")
 	return bytes.Contains(text, []byte("job")) && (named || jobOpening.Match(text) && jobContent.Match(text)) && jobHeader.Match(text)
 }
@@ -46,6 +50,11 @@ func Load(env load.Env, target *model.Target) {
 		return
 	}
 	text := string(data)
+	if path.Ext(target.Path) == ".json" {
+		target.Broken = true
+		target.Skip("it is a Nomad job in JSON, which is not read")
+		return
+	}
 	if packControl.MatchString(text) && !ownBrackets.MatchString(text) {
 		target.Broken = true
 		target.Skip("it is a Levant or Nomad Pack template with conditions or loops, which is not rendered")
@@ -56,7 +65,7 @@ func Load(env load.Env, target *model.Target) {
 		target.Skip("it is a template of a Nomad job, and nothing that renders it was found")
 		return
 	}
-	LoadRendered(env, target, []load.Rendered{{Pieces: packPieces(target.Path, text)}})
+	target.Broken = !add(env, target, []load.Rendered{{Pieces: packPieces(target.Path, text)}}, nil)
 }
 
 // Contend adds the clashes between a target's static ports and those of other job files, which neighbours lists.
@@ -88,11 +97,6 @@ func Contend(env load.Env, target *model.Target, neighbours func() []string) {
 	}
 }
 
-// LoadRendered reads a target that is one jobspec, from the variants that its template renders to.
-func LoadRendered(env load.Env, target *model.Target, variants []load.Rendered) {
-	target.Broken = !add(env, target, variants, nil)
-}
-
 // isTemplate reports whether a jobspec fails to parse because another tool is meant to fill it in first.
 func isTemplate(name, text string) bool {
 	if !foreignSyntax.MatchString(text) || tooDeep(text) {
@@ -116,4 +120,24 @@ func packPieces(name, text string) []load.Piece {
 		pieces = append(pieces, literal, load.Piece{Text: model.UnknownText, Template: source.At(name, line), Substituted: true})
 	}
 	return append(pieces, load.Piece{Text: text[done:], Template: source.At(name, line)})
+}
+
+// InEnvironment reads one more rendering of a target's job, and names its workloads after the environment that it is for.
+// Each is read apart from the others, with which it never shares a node.
+func InEnvironment(env load.Env, target *model.Target, name string, variants []load.Rendered) (whole bool) {
+	own := &model.Target{}
+	whole = add(env, own, variants, nil)
+	for _, w := range own.Workloads {
+		w.Environment = name
+	}
+	target.Workloads, target.NomadGroups = append(target.Workloads, own.Workloads...), append(target.NomadGroups, own.NomadGroups...)
+	m := newMerger(target)
+	for _, c := range target.Credentials {
+		m.repeats("credential", c.At)
+	}
+	m.merge(&model.Facts{Faults: own.Faults, Credentials: own.Credentials}, "")
+	for _, reason := range own.Skips {
+		target.Skip("%s", reason)
+	}
+	return whole
 }

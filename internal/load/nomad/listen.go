@@ -1,6 +1,7 @@
 package nomad
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -44,6 +45,8 @@ var (
 	// These name the process's own address, or one that a browser is to use.
 	notCalled = regexp.MustCompile(`(?i)listen|bind|advertise|entrypoints|external|public|origin|cors|redirect|callback|(root|base|site)[._-]?url|proxy$`)
 	agents    = map[int]string{4646: "Nomad", 8200: "Vault", 8500: "Consul", 8501: "Consul", 8502: "Consul", 8600: "Consul"}
+	// usualPorts are those that well-known images open without being told to.
+	usualPorts = map[string]int{"redis": 6379, "valkey": 6379, "postgres": 5432, "mysql": 3306, "mariadb": 3306, "mongo": 27017, "memcached": 11211, "rabbitmq": 5672, "nats": 4222}
 )
 
 // loopbacks finds the addresses on localhost that the group's ith task cannot reach.
@@ -92,9 +95,9 @@ func ownerOf(port int, g group, i int, w *model.Workload, n *model.NomadGroup) (
 		c := &w.Containers[j]
 		runsAgent := agent != "" && (c.Image.State == model.Unknown && !isKnown(c.Image.Repository) ||
 			strings.Contains(c.Name+" "+c.Image.Repository+" ", strings.ToLower(agent)+" ") || strings.Contains(c.Image.Repository, "bao"))
-		opens := runsAgent || slices.ContainsFunc(c.Listens, func(p model.Port) bool { return p.Number == port }) ||
+		opens := runsAgent || usualPorts[path.Base(c.Image.Repository)] == port || slices.ContainsFunc(c.Listens, func(p model.Port) bool { return p.Number == port }) ||
 			slices.ContainsFunc(portsOf(g, task, n), func(p model.NomadPort) bool { return inside(p).Number == port || inside(p).Unknown })
-		if opens && (j == i || shared && networkOf(g, task) == inGroup) {
+		if opens && (j == i || shared && (networkOf(g, task) == inGroup || networkOf(g, task) == undecided)) {
 			return "", true
 		} else if opens && !runsAgent {
 			owner = "task `" + c.Name + "`"
@@ -131,44 +134,4 @@ func portsOf(g group, task *block, n *model.NomadGroup) []model.NomadPort {
 	return slices.DeleteFunc(slices.Clone(n.Ports), func(p model.NomadPort) bool {
 		return !slices.ContainsFunc(labels, func(label value) bool { return label.is(p.Label) })
 	})
-}
-
-// sidePort matches the flags of ports that a process opens beside its main one.
-var sidePort = regexp.MustCompile(`(?i)metric|health|probe|debug|admin|grpc|https|tls|secure|status|telemetry|prometheus|management|` +
-	`console|webhook|cluster|gossip|peer|rpc|raft|dns|udp|ssh|smtp|entrypoints`)
-
-// strays pairs a port that a task is told to open, and that nothing leads to, with the declared port that it stands in for.
-func strays(g group, task *block, c *model.Container, n *model.NomadGroup) []model.StrayListener {
-	if n.MorePorts || task.first("config", "port_map") != nil || networkOf(g, task) == undecided ||
-		slices.ContainsFunc(n.Ports, func(p model.NomadPort) bool { return p.Static.Unknown || p.To.Unknown }) {
-		return nil
-	}
-	mapped := networkOf(g, task) != onNode
-	opens := func(p model.NomadPort, listen model.Port) bool {
-		return listen.Number == inside(p).Number || !mapped && listen.Number == p.Static.Number
-	}
-	listens := slices.DeleteFunc(slices.Clone(c.Listens), func(p model.Port) bool { return p.Unknown })
-	var texts []string
-	eachText(task, func(_ *block, v value) { texts = append(texts, v.text) })
-	mentions := variableName(strings.Join(texts, " "))
-	declared := portsOf(g, task, n)
-	unserved := slices.DeleteFunc(slices.Clone(declared), func(p model.NomadPort) bool {
-		return slices.ContainsFunc(listens, func(listen model.Port) bool { return opens(p, listen) }) ||
-			strings.Contains(mentions, "PORT_"+variableName(p.Label)) || strings.Contains(mentions, "ADDR_"+variableName(p.Label))
-	})
-	loose := slices.DeleteFunc(slices.Clone(listens), func(listen model.Port) bool {
-		return slices.ContainsFunc(n.Ports, func(p model.NomadPort) bool { return opens(p, listen) }) ||
-			slices.ContainsFunc(g.services(), func(service *block) bool { return service.get("port").is(strconv.Itoa(listen.Number)) })
-	})
-	var found []model.StrayListener
-	for _, listen := range loose {
-		words := strings.FieldsFunc(strings.ToLower(listen.Name), func(r rune) bool { return strings.ContainsRune("-_.", r) })
-		i := slices.IndexFunc(unserved, func(p model.NomadPort) bool { return slices.Contains(words, strings.ToLower(p.Label)) })
-		onlyPair := len(loose) == 1 && len(unserved) == 1 && len(listens) == len(declared) && (len(declared) > 1 || !sidePort.MatchString(listen.Name))
-		if i >= 0 || onlyPair {
-			p := unserved[max(i, 0)]
-			found = append(found, model.StrayListener{Task: c.Name, Listens: listen, Declared: p, Inside: inside(p)})
-		}
-	}
-	return found
 }

@@ -66,7 +66,9 @@ func (m *merger) prune(g *model.NomadGroup) bool {
 	g.Clashes = slices.DeleteFunc(g.Clashes, func(c model.PortClash) bool { return m.repeats("clash", c.Port.At, c.Other.At.Identity()) })
 	g.Loopbacks = slices.DeleteFunc(g.Loopbacks, func(l model.Loopback) bool { return m.repeats("loopback", l.At, l.Port, l.Owner) })
 	g.Strays = slices.DeleteFunc(g.Strays, func(s model.StrayListener) bool { return m.repeats("stray", s.Listens.At) })
-	news := len(g.Uses) + len(g.Clashes) + len(g.Loopbacks) + len(g.Strays)
+	g.Suspects = slices.DeleteFunc(g.Suspects, func(s model.StrayListener) bool { return m.repeats("suspect", s.Listens.At, s.Declared.Label) })
+	g.Unpublished = slices.DeleteFunc(g.Unpublished, func(u model.UnpublishedPort) bool { return m.repeats("unpublished", u.Port.At) })
+	news := len(g.Uses) + len(g.Clashes) + len(g.Loopbacks) + len(g.Strays) + len(g.Suspects) + len(g.Unpublished)
 	for _, p := range g.Ports {
 		if !m.repeats("port", p.At, p.Static.Number, p.Static.Unknown) {
 			news++

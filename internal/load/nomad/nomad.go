@@ -110,6 +110,7 @@ func (r *reader) read(others []*model.NomadGroup) {
 		}
 		if !r.broken {
 			r.validateJob(job)
+			r.undeclared(job)
 		}
 	}
 }

@@ -81,12 +81,18 @@ func alarms(target *model.Target) string {
 		for _, s := range g.Strays {
 			all = append(all, "stray "+s.Declared.Label)
 		}
+		for _, u := range g.Unpublished {
+			if u.Agreed {
+				all = append(all, "unpublished "+u.Port.Label)
+			}
+		}
 	}
 	return strings.Join(all, "; ")
 }
 
 const (
 	httpPort = "network {\nport \"http\" { to = 8080 }\n}\n"
+	cache    = "task \"cache\" {\ndriver = \"docker\"\nconfig { image = \"redis:7\" }\n}\n"
 	bridge   = "network {\nmode = \"bridge\"\nport \"http\" { to = 8080 }\n}\n"
 )
 
@@ -113,6 +119,29 @@ var submissions = []example{
 	{"batch job", job{job: `type = "batch"`, task: `kill_timeout = "11m"`}, ""},
 	{"system job", job{job: `type = "system"`, task: `kill_timeout = "11m"`}, ""},
 	{"days", job{task: `kill_timeout = "1d"`}, "not a duration"},
+	{"a quoted duration without a unit", job{task: `kill_timeout = "10"`}, "not a duration"},
+	{"a check's interval without a unit", job{group: "service {\nport = \"80\"\ncheck {\ntype = \"tcp\"\ninterval = \"10\"\ntimeout = \"1s\"\n}\n}"}, "not a duration"},
+	{"nanoseconds", job{task: `kill_timeout = 5000000000`}, ""},
+	{"no delay", job{task: `shutdown_delay = "0"`}, ""},
+	{"health beyond the default progress deadline", job{group: `update { healthy_deadline = "10m" }`}, "(10m by default)"},
+	{"health within the job's progress deadline", job{job: `update { progress_deadline = "1h" }`, group: `update { healthy_deadline = "15m" }`}, ""},
+	{"health without a progress deadline", job{group: "update {\nhealthy_deadline = \"15m\"\nprogress_deadline = \"0s\"\n}"}, ""},
+	{"health without deployments", job{group: "update {\nhealthy_deadline = \"15m\"\nmax_parallel = 0\n}"}, "must be shorter"},
+	{"promotion without deployments", job{group: "update {\nauto_promote = true\nmax_parallel = 0\n}"}, "needs a canary"},
+	{"health of a system job", job{job: `type = "system"`, group: `update { healthy_deadline = "15m" }`}, "must be shorter"},
+	{"a short progress deadline", job{job: `update { progress_deadline = "2m" }`}, "(5m by default)"},
+	{"healthy for longer than the deadline", job{group: `update { min_healthy_time = "5m" }`}, "`min_healthy_time` (5m)"},
+	{"promotion without a canary", job{group: `update { auto_promote = true }`}, "needs a canary"},
+	{"promotion of the job's canary", job{job: `update { canary = 1 }`, group: `update { auto_promote = true }`}, ""},
+	{"static port out of range", job{group: "network {\nport \"a\" { static = 65536 }\n}"}, "out of range"},
+	{"inner port out of range", job{group: "network {\nport \"a\" { to = 65536 }\n}"}, "out of range"},
+	{"the last port", job{group: "network {\nport \"a\" { static = 65535 }\n}"}, ""},
+	{"memory with a unit", job{task: `resources { memory = "1G" }`}, "not a number"},
+	{"quoted memory", job{task: `resources { memory = "128" }`}, ""},
+	{"Python's boolean", job{task: `leader = True`}, "not a boolean"},
+	{"Python's boolean in quotes", job{task: `leader = "False"`}, "not a boolean"},
+	{"YAML's boolean", job{group: `update { auto_revert = "yes" }`}, "not a boolean"},
+	{"quoted boolean", job{task: `leader = "true"`}, ""},
 	{"mixed providers", job{group: `service { name = "a" }`, task: "service {\nname = \"b\"\nprovider = \"nomad\"\n}"}, "mixes service providers"},
 	{"unknown task of a check", job{group: "service {\nname = \"a\"\ncheck {\ntype = \"script\"\ncommand = \"true\"\ntask = \"api\"\ninterval = \"5s\"\ntimeout = \"1s\"\n}\n}"}, "task `api`"},
 	{"unknown volume", job{task: "volume_mount {\nvolume = \"data\"\ndestination = \"/d\"\n}"}, "volume `data`"},
@@ -158,6 +187,10 @@ var runs = []example{
 		config: `args = ["--api=localhost:8080"]`,
 	}, "task `api`"},
 	{"listens elsewhere", job{group: httpPort, config: "ports = [\"http\"]\nargs = [\"--port=3000\"]"}, "stray http"},
+	{"listens on its own localhost", job{group: httpPort, config: "ports = [\"http\"]\nargs = [\"--listen=127.0.0.1:8080\"]"}, "stray http"},
+	{"listens on the node's localhost", job{group: httpPort, config: "network_mode = \"host\"\nports = [\"http\"]\nargs = [\"--listen=127.0.0.1:8080\"]"}, ""},
+	{"a well-known neighbour", job{group: cache, config: `args = ["--cache=localhost:6379"]`}, "task `cache`"},
+	{"a well-known neighbour on a bridge", job{group: bridge + cache, config: `args = ["--cache=localhost:6379"]`}, ""},
 	{"listens for metrics too", job{group: httpPort, config: "ports = [\"http\"]\nargs = [\"--metrics-port=9090\"]"}, ""},
 	{"unknown number", job{group: "count = ¿\nnetwork {\nport \"a\" { static = ¿ }\nport \"b\" { static = ¿ }\n}"}, ""},
 	{"unknown label", job{group: "network {\nport \"¿\" {}\n}", config: `ports = ["web"]`}, ""},
@@ -176,6 +209,46 @@ func TestAlarms(t *testing.T) {
 				t.Errorf("got %q, skipping %q, want %q", got, target.Skips, e.want)
 			}
 		})
+	}
+}
+
+func TestTheBaseIsEvidenceForPorts(t *testing.T) {
+	base := job{
+		group:  "network {\nport \"http\" { to = 8080 }\nport \"stats\" { to = 9100 }\nport \"ui\" {}\n}\nservice { port = \"http\" }",
+		config: "ports = [\"http\", \"stats\", \"ui\"]\nargs = [\"--listen=:8080\", \"--debug-port=6060\"]",
+	}.String()
+	for _, c := range []struct {
+		edits []string
+		want  string
+	}{
+		{[]string{":8080", ":3000"}, "stray http"},
+		{[]string{"to = 8080", "to = 80"}, "stray http"},
+		{[]string{"--listen=:8080", "--port=3000"}, "stray http"},
+		{[]string{":8080", ":${NOMAD_HOST_PORT_http}"}, "stray http"},
+		{[]string{`"http", "stats"`, `"stats"`}, "unpublished http"},
+		{[]string{"8080", "3000"}, ""},
+		{[]string{":8080", ":${NOMAD_PORT_http}"}, ""},
+		{[]string{`"--listen=:8080", `, ""}, ""},
+		{[]string{"--listen=:8080", "--admin-port=3000"}, ""},
+		{[]string{"6060", "6061"}, ""},
+		{[]string{`"http", "stats", "ui"`, "", "network {", "network {\nmode = \"bridge\""}, ""},
+		{[]string{`"http", "stats"`, `"stats"`, `service { port = "http" }`, "", `"--listen=:8080", `, ""}, ""},
+	} {
+		head := strings.NewReplacer(c.edits...).Replace(base)
+		// A job that was always so proves nothing.
+		for before, want := range map[string]string{base: c.want, head: ""} {
+			after := added(nil, load.Rendered{Pieces: pieces(head)})
+			if Compare(added(nil, load.Rendered{Pieces: pieces(before)}), after); alarms(after) != want {
+				t.Errorf("%q gives %q, want %q", c.edits, alarms(after), want)
+			}
+		}
+	}
+}
+
+func TestAGivenVariableMustBeDeclared(t *testing.T) {
+	rendered := load.Rendered{Pieces: pieces(job{top: `variable "release" { default = "1" }`}.String())}
+	if got := alarms(added(map[string]string{"release": "2", "relaese": "2"}, rendered)); got != "`hcl2.vars` sets `relaese`, which the job does not declare." {
+		t.Error(got)
 	}
 }
 

@@ -30,8 +30,9 @@ func (r *reader) network(g group, w *model.Workload, others []*model.NomadGroup)
 	n.Clashes = clashes(n, others)
 	for i, task := range g.tasks {
 		n.Loopbacks = append(n.Loopbacks, r.loopbacks(g, i, w, n)...)
-		n.Strays = append(n.Strays, strays(g, task, &w.Containers[i], n)...)
+		listeners(g, task, &w.Containers[i], n)
 	}
+	r.publication(g, n)
 	return n
 }
 

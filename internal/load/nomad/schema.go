@@ -1,9 +1,14 @@
 package nomad
 
 import (
+	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/planreview/planreview/internal/model"
 )
@@ -39,7 +44,12 @@ var homes = map[string]string{
 var (
 	singles   = strings.Fields("update resources restart reschedule migrate ephemeral_disk lifecycle logs connect check_restart")
 	durations = strings.Fields("kill_timeout shutdown_delay interval timeout healthy_deadline min_healthy_time progress_deadline stagger splay")
-	choices   = map[string]string{
+	numbers   = strings.Fields("count priority cpu cores memory memory_max static to canary max_parallel")
+	switches  = strings.Fields("leader auto_revert auto_promote all_at_once env once expose tls_skip_verify grpc_use_tls enable_tag_override " +
+		"ignore_collision error_on_missing_key")
+	// A bare word reads as one of the node's variables.
+	notBoolean = regexp.MustCompile(`^(\$\{)?(True|False|None|(?i:yes|no|on|off))\}?$`)
+	choices    = map[string]string{
 		"job.type": "service batch system sysbatch", "service.provider": "consul nomad", "template.change_mode": "noop restart signal script",
 		"update.health_check": "checks task_states manual",
 	}
@@ -72,15 +82,32 @@ func (r *reader) validateBlock(b *block) {
 	for _, name := range b.names {
 		member(name, r.at(b, name))
 		v := b.get(name)
+		if slices.Contains(switches, name) && notBoolean.MatchString(v.text) {
+			r.reject(r.at(b, name), "Write `true` or `false`. A Jinja template needs `| lower` or `| to_json` to print a boolean.", "`%s` is not a boolean.", name)
+		}
 		if !v.known() || v.text == "" {
 			continue
 		}
-		_, isNumber := v.number()
-		if _, err := time.ParseDuration(v.text); err != nil && !isNumber && slices.Contains(durations, name) {
-			r.reject(r.at(b, name), "Write it like `30s`, `5m` or `2h`.", "`%s` is not a duration.", name)
-		}
+		r.validateType(b, name)
 		if valid := strings.Fields(choices[b.kind+"."+name]); len(valid) > 0 && !slices.Contains(valid, v.text) {
 			r.reject(r.at(b, name), "Use one of `"+strings.Join(valid, "`, `")+"`.", "Nomad does not know this `%s`.", name)
 		}
+	}
+}
+
+// validateType rejects a known value that Nomad cannot convert. What could be another tool's placeholder is left alone.
+func (r *reader) validateType(b *block, name string) {
+	v := b.get(name)
+	number, isWhole := v.number()
+	_, notNumber := strconv.ParseFloat(v.text, 64)
+	_, notDuration := time.ParseDuration(v.text)
+	switch {
+	// A bare number counts nanoseconds, and a quoted one lacks its unit.
+	case slices.Contains(durations, name) && notDuration != nil && (!isWhole || v.typed == cty.NilVal):
+		r.reject(r.at(b, name), "Write it like `30s`, `5m` or `2h`.", "`%s` is not a duration.", name)
+	case slices.Contains(numbers, name) && notNumber != nil && '0' <= v.text[0] && v.text[0] <= '9' && !strings.Contains(v.text, "$"):
+		r.reject(r.at(b, name), "Write it without a unit. Memory counts in MB, and CPU in MHz.", "`%s` is not a number.", name)
+	case b.kind == "port" && (name == "static" || name == "to") && number > math.MaxUint16:
+		r.reject(r.at(b, name), "Use a port up to 65535.", "Port `%s` is out of range: %d.", b.label, number)
 	}
 }

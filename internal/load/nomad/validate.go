@@ -5,12 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/planreview/planreview/internal/model"
 )
-
-const defaultProgressDeadline = 10 * time.Minute
 
 func (r *reader) validateJob(job *block) {
 	r.unique(job.all("group"))
@@ -31,6 +28,7 @@ func (r *reader) validateGroup(g group) {
 			Causes = []model.Site{r.at(g.job, "type")}
 	}
 	r.providers(g)
+	r.validateUpdate(g)
 	for _, service := range g.all("service") {
 		for _, b := range append([]*block{service}, service.all("check")...) {
 			r.refers(b, "task", g.tasks, g)
@@ -44,7 +42,6 @@ func (r *reader) validateGroup(g group) {
 		r.validateService(service)
 	}
 	for _, task := range g.tasks {
-		r.killTimeout(g, task)
 		r.validateTask(g, task)
 	}
 }
@@ -95,31 +92,6 @@ func (r *reader) providers(g group) {
 		r.reject(at, "Give every service of the group the same `provider`. It defaults to `consul`.",
 			"Group `%s` mixes service providers: `%s` uses Consul and `%s` uses Nomad.", g.label, consul.get("name").or(g.label), nomad.get("name").or(g.label)).
 			Causes = []model.Site{r.at(nomad, "provider")}
-	}
-}
-
-func (r *reader) killTimeout(g group, task *block) {
-	timeout, err := time.ParseDuration(task.get("kill_timeout").text)
-	updates := append(g.all("update"), g.job.all("update")...)
-	kind := g.job.get("type").or("service")
-	if err != nil || g.open || g.job.open || kind != "service" && (kind != "system" || len(updates) == 0) {
-		return
-	}
-	deadline, shown := defaultProgressDeadline, "10m by default"
-	var causes []model.Site
-	for _, update := range updates {
-		if !update.lacks("progress_deadline") {
-			shown, causes = update.get("progress_deadline").text, []model.Site{r.at(update, "progress_deadline")}
-			if deadline, err = time.ParseDuration(shown); err != nil {
-				return
-			}
-			break
-		}
-	}
-	if deadline > 0 && timeout > deadline {
-		r.reject(r.at(task, "kill_timeout"), "Shorten it, or raise `progress_deadline` in the `update` block.",
-			"The `kill_timeout` of task `%s` (%s) is longer than the group's `progress_deadline` (%s).", task.label, task.get("kill_timeout").text, shown).
-			Causes = causes
 	}
 }
 

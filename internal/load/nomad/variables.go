@@ -34,11 +34,29 @@ func (r *reader) declare(body *hclsyntax.Body) {
 				d.sensitive = r.evaluate(attribute.Expr, nil).is("true")
 			}
 			r.definitions["var."+b.Labels[0]] = d
+		case b.Type == varFileBlock:
+			r.override(b)
 		case b.Type == "variables" || b.Type == "locals":
 			root := map[string]string{"variables": "var.", "locals": "local."}[b.Type]
 			for name, attribute := range b.Body.Attributes {
 				r.definitions[root+name] = &definition{at: spanOf(attribute.Range()), expr: attribute.Expr}
 			}
+		}
+	}
+}
+
+// undeclared rejects the values from outside that the job has no variable for.
+func (r *reader) undeclared(job *block) {
+	if len(r.gaps) > 0 || r.variant != "" || slices.ContainsFunc(slices.Collect(maps.Keys(r.definitions)), func(name string) bool { return strings.Contains(name, standInPrefix) }) {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.vars)) {
+		if full := "var." + name; r.definitions[full] == nil && isKnown(name) {
+			at, fix := job.at, "Declare the variable in the job, or stop passing it."
+			if twin := model.NearTwin(full, slices.Collect(maps.Keys(r.definitions))); twin != "" {
+				at, fix = r.definitions[twin].at, "Did you mean `"+strings.TrimPrefix(twin, "var.")+"`?"
+			}
+			r.reject(r.site(job.id+"/given/"+name, at), fix, "`hcl2.vars` sets `%s`, which the job does not declare.", name)
 		}
 	}
 }
