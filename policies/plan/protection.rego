@@ -29,8 +29,8 @@ findings contains finding if {
 findings contains finding if {
 	some change in input.plan.changes
 	change.action == "delete"
-	setting := settings[change.type]
 	change.rename == null
+	setting := settings[change.type]
 	some instance in change.instances
 	instance.before[setting.block][0].status == setting.on
 	owner := object.get(instance.before, setting.owner, "")
