@@ -16,8 +16,12 @@ func moduleChanges(p *Pair) model.ModuleChanges {
 	}
 	before, after := p.Before.Terraform, p.After.Terraform
 	for i, hop := range after.BrokenHops {
-		after.BrokenHops[i].Agreed = slices.Contains(before.SoundHops, hop.ID())
+		id := hop.ID()
+		if j := slices.IndexFunc(before.SoundHops, func(sound model.SoundHop) bool { return sound.ID == id }); j >= 0 && !outlives(before.SoundHops[j].Rule, hop, after.Moves) {
+			after.BrokenHops[i].Agreed, after.BrokenHops[i].Before = true, before.SoundHops[j].By
+		}
 	}
+	traceRemovals(before, p.After)
 	if before.Interface == nil || after.Interface == nil || after.Role == model.ExampleModule {
 		return changes
 	}
@@ -52,7 +56,12 @@ func moduleChanges(p *Pair) model.ModuleChanges {
 			removed.After = new(declaration(after.Interface, added[i]))
 			added = slices.Delete(added, i, i+1)
 		}
-		changes.RemovedVariables = append(changes.RemovedVariables, removed)
+		// While it is still used, the error that says so is the whole story.
+		if slices.ContainsFunc(p.After.Faults, func(f model.Fault) bool { return f.Lacks == "var."+v.Name }) {
+			after.BrokenCalls = slices.DeleteFunc(after.BrokenCalls, func(c model.BrokenCall) bool { return c.Problem == model.IgnoredValue && c.Name == v.Name })
+		} else {
+			changes.RemovedVariables = append(changes.RemovedVariables, removed)
+		}
 	}
 	for _, v := range added {
 		if v.Required {
@@ -60,6 +69,29 @@ func moduleChanges(p *Pair) model.ModuleChanges {
 		}
 	}
 	return changes
+}
+
+// outlives reports whether a rule stays in the cloud when it leaves the source: a removed block lets go of it, or
+// it was inline in a group that no longer lists any, whose rules the provider then leaves alone.
+func outlives(rule *model.Object, hop model.CloudHop, after moves) bool {
+	return rule != nil && (hop.Unruled && rule.Kind == "aws_security_group" || after.settles(rule.Authored))
+}
+
+// traceRemovals points whatever misses a declaration at the line that the base had it on, so that one removal is one finding.
+func traceRemovals(before *model.Module, after *model.Target) {
+	if before.Declaration == nil {
+		return
+	}
+	for i, f := range after.Faults {
+		if f.Lacks != "" {
+			after.Faults[i].Before = before.Declaration(f.Lacks)
+		}
+	}
+	for i, c := range after.Terraform.BrokenCalls {
+		if c.Lacks != "" && (c.Problem != model.DroppedAttribute || before.SoundAttributes[c.At.Object.ID]) {
+			after.Terraform.BrokenCalls[i].Before = before.Declaration(c.Lacks)
+		}
+	}
 }
 
 func byName(variables []*model.Variable) map[string]*model.Variable {

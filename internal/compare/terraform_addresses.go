@@ -2,39 +2,48 @@ package compare
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/planreview/planreview/internal/model"
 )
 
-// minLikeness is the share of their arguments on which two blocks must agree to be one block under two names.
-const minLikeness = 0.7
-
-// bindingArguments say what an attachment or grant joins. When one changes, it is another resource.
-var bindingArguments = []string{"policy_arn", "role", "member", "user", "zone_id"}
-
-// generation ends the name of a resource that is replaced on purpose by counting up, as keys are rotated.
-var generation = regexp.MustCompile(`[_-]v?[0-9]+$`)
-
-func isNextGeneration(from, to string) bool {
-	return generation.MatchString(to) && generation.ReplaceAllString(to, "") == generation.ReplaceAllString(from, "")
-}
+// maxDestinations bounds the addresses that moved blocks are followed to, since they can form a cycle.
+const maxDestinations = 64
 
 func below(address, outer string) bool {
 	rest, inside := strings.CutPrefix(address, outer)
 	return inside && outer != "" && (rest == "" || rest[0] == '.')
 }
 
+// moves is what the head's moved, removed and import blocks do to the addresses in the state.
+type moves []model.Move
+
+// destinations returns an address, followed by all that moved blocks carry it to.
+func (ms moves) destinations(address string) []string {
+	found := []string{address}
+	for i := 0; i < len(found) && len(found) < maxDestinations; i++ {
+		for _, m := range ms {
+			if m.To == "" || !below(found[i], m.From) {
+				continue
+			}
+			if next := m.To + found[i][len(m.From):]; !slices.Contains(found, next) {
+				found = append(found, next)
+			}
+		}
+	}
+	return found
+}
+
+// settles reports whether a removed block lets go of an address, or whether the parts of a module are moved one by one.
+func (ms moves) settles(address string) bool {
+	return slices.ContainsFunc(ms, func(m model.Move) bool {
+		return m.To == "" && below(address, m.From) || m.From != address && below(m.From, address) && !below(m.To, address)
+	})
+}
+
 // addressChanges finds the blocks that Terraform would destroy and create only because their address changes.
 func addressChanges(before, after *model.Module) []model.AddressChange {
-	mentioned := func(b model.StateBlock) bool {
-		return slices.ContainsFunc(after.Moves, func(m model.Move) bool {
-			touches := below(b.Address, m.From) || below(b.Address, m.To) || below(m.From, b.Address) || below(m.To, b.Address)
-			return m.From == b.Address || touches && !slices.Contains(before.Moves, m)
-		})
-	}
 	old := map[string]model.StateBlock{}
 	for _, b := range before.Blocks {
 		old[b.Address] = b
@@ -42,33 +51,25 @@ func addressChanges(before, after *model.Module) []model.AddressChange {
 	var changes []model.AddressChange
 	var added []model.StateBlock
 	for _, b := range after.Blocks {
-		was, existed := old[b.Address]
-		delete(old, b.Address)
-		switch {
-		case existed && was.Repeat == b.Repeat || mentioned(b):
-		case !existed:
+		if was, existed := old[b.Address]; !existed {
 			added = append(added, b)
-		case b.Repeat == "for_each" || was.Repeat == "for_each": // Terraform itself moves between no key and [0].
-			change := addressChange(was, b)
-			change.At = b.RepeatAt
-			if b.Repeat == "" {
-				change.At = b.At
-			}
+		} else if change, changed := rekeyed(was, b, before.Moves, after.Moves); changed {
 			changes = append(changes, change)
 		}
+		delete(old, b.Address)
 	}
-	var renamed []string
+	var stranded []model.StateBlock
 	for _, was := range before.Blocks {
-		_, gone := old[was.Address]
-		if !gone || mentioned(was) || slices.ContainsFunc(renamed, func(outer string) bool { return below(was.Address, outer) }) {
+		if _, gone := old[was.Address]; !gone {
 			continue
 		}
-		if i := likest(was, added); i >= 0 {
-			next := added[i]
-			changes, renamed = append(changes, addressChange(was, next)), append(renamed, was.Address)
-			added = slices.DeleteFunc(added, func(b model.StateBlock) bool { return below(b.Address, next.Address) })
+		destinations := moves(after.Moves).destinations(was.Address)
+		added = slices.DeleteFunc(added, func(b model.StateBlock) bool { return slices.Contains(destinations, b.Address) })
+		if !slices.ContainsFunc(destinations[1:], after.Interface.Declares) && !slices.ContainsFunc(destinations, moves(after.Moves).settles) {
+			stranded = append(stranded, was)
 		}
 	}
+	changes = append(changes, renames(stranded, added, before, after)...)
 	// One moved block in a module serves all its calls.
 	told := map[string]bool{}
 	return slices.DeleteFunc(changes, func(c model.AddressChange) bool {
@@ -79,50 +80,75 @@ func addressChanges(before, after *model.Module) []model.AddressChange {
 	})
 }
 
-func likest(was model.StateBlock, candidates []model.StateBlock) int {
-	best, bestLikeness := -1, 0.0
-	for i, b := range candidates {
-		if b.Type != was.Type {
+// rekeyed judges a block that keeps its address. Terraform itself moves between no key and [0].
+func rekeyed(was, b model.StateBlock, before, after moves) (model.AddressChange, bool) {
+	if was.Repeat != "for_each" && b.Repeat != "for_each" || was.Repeat == b.Repeat && b.NamedBy == "" {
+		return model.AddressChange{}, false
+	}
+	change := addressChange(was, b)
+	if change.At = b.RepeatAt; b.Repeat == "" {
+		change.At = b.At
+	}
+	change.Keys = keyChanges(was, b)
+	change.Keys = slices.DeleteFunc(change.Keys, func(k model.KeyChange) bool {
+		return slices.ContainsFunc(after, func(m model.Move) bool {
+			return m.From == b.Address && (m.FromKey == k.From || m.FromKey == "" && m.To != m.From)
+		})
+	})
+	mentioned := slices.ContainsFunc(after, func(m model.Move) bool {
+		return m.From == b.Address || m.From != "" && (below(m.From, b.Address) || below(m.To, b.Address)) && !slices.Contains(before, m)
+	})
+	return change, len(change.Keys) > 0 || was.Repeat != b.Repeat && !mentioned
+}
+
+// renames pairs the blocks whose state has nowhere to go with the new ones that are most like them.
+func renames(stranded, added []model.StateBlock, before, after *model.Module) []model.AddressChange {
+	var changes []model.AddressChange
+	var renamed []string
+	for _, was := range stranded {
+		if slices.ContainsFunc(renamed, func(outer string) bool { return below(was.Address, outer) }) {
 			continue
 		}
-		if l := likeness(was, b); l >= minLikeness && l > bestLikeness && !isNextGeneration(was.Address, b.Address) {
+		i := likest(was, added, before, after)
+		if i < 0 {
+			continue
+		}
+		next := added[i]
+		renamed, added = append(renamed, was.Address), slices.DeleteFunc(added, func(b model.StateBlock) bool { return below(b.Address, next.Address) })
+		change, swapped := addressChange(was, next), false
+		if was.Repeat != next.Repeat {
+			change.Keys = keyChanges(was, next)
+		}
+		for _, m := range after.Moves {
+			if m.From == was.Address && m.To != m.From {
+				change.Astray = strings.TrimPrefix(m.To, strings.TrimSuffix(was.Address, change.From))
+			}
+			change.Imported = change.Imported || m.From == "" && m.To == next.Address
+			swapped = swapped || m.From == next.Address && m.To == was.Address
+		}
+		// Terraform rejects a block with its ends swapped, and that error says it all.
+		if !swapped {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+func likest(was model.StateBlock, candidates []model.StateBlock, before, after *model.Module) int {
+	best, bestLikeness := -1, 0.0
+	for i, b := range candidates {
+		if b.Type != was.Type && (lineage(b.Type) != lineage(was.Type) || !hasName(was.Name())) {
+			continue
+		}
+		l := likeness(was, b)
+		if l < minLikeness && sharesResources(was, b, before.Blocks, after.Blocks) {
+			l = minLikeness
+		}
+		if l >= minLikeness && l > bestLikeness {
 			best, bestLikeness = i, l
 		}
 	}
 	return best
-}
-
-// likeness trusts a name in the cloud most. Without one it compares the source, which means the same only within one module.
-func likeness(was, next model.StateBlock) float64 {
-	oldName, newName := was.Name(), next.Name()
-	named := strings.Trim(strings.ReplaceAll(oldName, model.UnknownText, ""), "-_/.") != ""
-	from, to := enclosing(was.Address), enclosing(next.Address)
-	if oldName != newName || !named && from != to && (oldName != "" || !strings.HasPrefix(from, to) && !strings.HasPrefix(to, from)) {
-		return 0
-	}
-	certain := named && !model.IsUnknown(oldName)
-	a, b, same := was.Arguments(), next.Arguments(), 0
-	for name, digest := range a {
-		if b[name] == digest {
-			same++
-		} else if from == to && (slices.Contains(bindingArguments, name) || !certain && strings.HasSuffix(name, "name")) {
-			return 0
-		}
-	}
-	share := 1.0
-	if most := max(len(a), len(b)); most > 0 {
-		share = float64(same) / float64(most)
-	}
-	if named {
-		return minLikeness + share*(1-minLikeness)
-	}
-	return share
-}
-
-// enclosing returns the module calls at the start of an address.
-func enclosing(address string) string {
-	steps := strings.SplitAfter(address, ".")
-	return strings.Join(steps[:len(steps)-2], "")
 }
 
 // addressChange drops the module calls that both addresses share, since a moved block belongs below them.
@@ -131,5 +157,8 @@ func addressChange(was, b model.StateBlock) model.AddressChange {
 	for len(from) > 2 && len(to) > 2 && slices.Equal(from[:2], to[:2]) {
 		from, to = from[2:], to[2:]
 	}
-	return model.AddressChange{At: b.At, From: strings.Join(from, "."), To: strings.Join(to, "."), RepeatBefore: was.Repeat, RepeatAfter: b.Repeat}
+	return model.AddressChange{
+		At: b.At, From: strings.Join(from, "."), To: strings.Join(to, "."), RepeatBefore: was.Repeat, RepeatAfter: b.Repeat,
+		Retyped: was.Type != b.Type && lineage(was.Type) == lineage(b.Type),
+	}
 }

@@ -94,9 +94,13 @@ func newlyRejected(old, v *model.Variable, i *model.Interface) ([]narrowing, mod
 	if !v.Validated {
 		return nil, model.Site{}
 	}
-	for _, sample := range slices.Concat([]cty.Value{old.Default}, old.Samples(), v.Samples()) {
+	samples := slices.Concat(old.Samples(), v.Samples())
+	if !old.Default.IsNull() {
+		samples = slices.Insert(samples, 0, old.Default)
+	}
+	for _, sample := range samples {
 		now, condition := v.Validate(sample)
-		if now != model.StatusAbsent || sample.IsNull() {
+		if now != model.StatusAbsent || sample.IsNull() && (!old.Validated || !old.Nullable || !v.Nullable) {
 			continue
 		}
 		if was, _ := old.Validate(sample); was != model.StatusFound {

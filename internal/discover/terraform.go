@@ -15,15 +15,18 @@ import (
 // terraformFinder finds roots and published modules. Inner modules belong to the targets that call them.
 type terraformFinder struct {
 	*Index
-	graph   func() *moduleGraph
-	scripts func() []string
+	graph    func() *moduleGraph
+	scripts  func() []string
+	strays   func() []string
+	varFiles func() []varFile
 	// outputReads maps an output's name to the lines that read it from a root's state.
 	outputReads func() map[string][]source.Range
 }
 
 func newTerraform(x *Index) *terraformFinder {
 	t := &terraformFinder{Index: x, graph: sync.OnceValue(func() *moduleGraph { return scanModules(x.env) })}
-	t.scripts, t.outputReads = sync.OnceValue(t.findScripts), sync.OnceValue(t.findOutputReads)
+	t.scripts = sync.OnceValue(func() []string { return t.findScripts(setterMarks) })
+	t.strays, t.varFiles, t.outputReads = sync.OnceValue(t.findStrays), sync.OnceValue(t.findVarFiles), sync.OnceValue(t.findOutputReads)
 	return t
 }
 
@@ -35,6 +38,8 @@ func (t *terraformFinder) reach(files []string) []model.TargetRef {
 		case Ignored(file):
 		case module.IsSourceFile(file):
 			dirs = append(dirs, path.Dir(file))
+		case module.IsValuesFile(file) && t.owner(file) == "":
+			dirs = append(dirs, t.borrowers(file)...)
 		case module.IsValuesFile(file):
 			dirs = append(dirs, t.owner(file))
 		case !slices.Contains(neverRead, path.Ext(file)):
@@ -134,7 +139,10 @@ func (t *terraformFinder) roleInCycle(dir string) model.ModuleRole {
 // Terraform returns what the repository says about a Terraform target.
 func (x *Index) Terraform(dir string) terraform.Surroundings {
 	t := x.terraform
-	around := terraform.Surroundings{Role: t.role(dir), Scripts: func() []string { return nil }, Readers: func(string) []source.Range { return nil }}
+	around := terraform.Surroundings{
+		Role: t.role(dir), Scripts: func() []string { return nil }, Readers: func(string) []source.Range { return nil },
+		RunBy: func(script string) bool { return t.runs(script, dir) }, Generated: t.generated,
+	}
 	if around.Role != model.PublishedModule {
 		around.ValuesFiles = x.env.Tree.Find(dir, func(name string) bool {
 			return module.IsValuesFile(name) && !Ignored(name) && t.owner(name) == dir && isExample(path.Dir(name)) == isExample(dir)
@@ -143,6 +151,9 @@ func (x *Index) Terraform(dir string) terraform.Surroundings {
 			named := slices.DeleteFunc(slices.Concat(around.ValueSets...), func(name string) bool { return !x.env.Tree.IsFile(name) })
 			automatic := slices.DeleteFunc(around.ValuesFiles, func(name string) bool { return !terraform.LoadsByItself(dir, name) })
 			around.ValuesFiles = slices.Compact(slices.Sorted(slices.Values(append(named, automatic...))))
+		} else if around.Role == model.RootModule {
+			around.Borrowed, around.Shared = t.borrowed(dir)
+			around.ValuesFiles = append(around.ValuesFiles, around.Borrowed...)
 		}
 		around.Readers = func(output string) []source.Range { return t.outputReads()[output] }
 		around.Scripts = sync.OnceValue(func() []string { return slices.Concat(t.runners(dir), t.terragruntUsers(dir)) })

@@ -1,5 +1,7 @@
 package model
 
+import "regexp"
+
 // Opening is a range of ports that a security group or firewall opens to the whole internet.
 type Opening struct {
 	At    Site    `json:"at"`
@@ -54,10 +56,27 @@ type CloudHop struct {
 	Doubtful bool `json:"doubtful"`
 	// Agreed is set when the hop held at the base.
 	Agreed bool `json:"agreed"`
+	// Before is what let it through at the base, or null.
+	Before Site `json:"before"`
+	// Unruled is set when its security groups have no rule at all in that direction.
+	Unruled bool `json:"-"`
 }
 
+// SoundHop is a hop that holds.
+type SoundHop struct {
+	ID string
+	// Rule is the resource whose rule lets it through, or nil. By has the lines of that rule.
+	Rule *Object
+	By   Site
+}
+
+// ownKey matches a block that is told from others by the port itself, or by the settings beside it.
+var ownKey = regexp.MustCompile(`\[(port|path|host)=[^]]*\]\.port$`)
+
 // ID is the same for one hop on both sides of the change.
-func (h CloudHop) ID() string { return string(h.Kind) + " " + h.At.Identity() }
+func (h CloudHop) ID() string {
+	return string(h.Kind) + " " + ownKey.ReplaceAllString(h.At.Identity(), "[].port")
+}
 
 // CloudOffer is a port, range or name that a resource offers.
 type CloudOffer struct {

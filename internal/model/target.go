@@ -99,4 +99,8 @@ type Fault struct {
 	// Related are other places with the same fault, and Causes those that may be to blame for this one.
 	Related []Site `json:"related"`
 	Causes  []Site `json:"causes"`
+	// Before is where the base declared what is now missing, or null.
+	Before Site `json:"before"`
+	// Lacks is the full address of a Terraform declaration that is missing.
+	Lacks string `json:"-"`
 }

@@ -31,10 +31,13 @@ type Module struct {
 	Interface *Interface   `json:"-"`
 	Blocks    []StateBlock `json:"-"`
 	Moves     []Move       `json:"-"`
-	// SoundHops holds the IDs of the hops that agree.
-	SoundHops []string      `json:"-"`
-	Traffic   []NodeTraffic `json:"-"`
-	HostPorts []HostPort    `json:"-"`
+	// Declaration returns the site of whatever has a full address, or the zero Site.
+	Declaration func(address string) Site `json:"-"`
+	// SoundAttributes holds the IDs of the attributes in calls and .tfvars files that their variables' types take.
+	SoundAttributes map[string]bool `json:"-"`
+	SoundHops       []SoundHop      `json:"-"`
+	Traffic         []NodeTraffic   `json:"-"`
+	HostPorts       []HostPort      `json:"-"`
 }
 
 // CallProblem is a way in which a caller and a module disagree.
@@ -46,8 +49,14 @@ const (
 	UnknownArgument  CallProblem = "unknown"
 	MistypedArgument CallProblem = "mistyped"
 	MissingOutput    CallProblem = "output"
-	// IgnoredValue is an entry of a .tfvars file that names no variable, which Terraform only warns of.
+	// IgnoredValue is a setting that names no variable, which Terraform at most warns of.
 	IgnoredValue CallProblem = "ignored"
+	// UnknownFlag is a -var that names no variable, which Terraform rejects.
+	UnknownFlag CallProblem = "flag"
+	// InvalidValue is a value that a validation rejects.
+	InvalidValue CallProblem = "invalid"
+	// DroppedAttribute is an attribute that the variable's type lacks, which Terraform discards in silence.
+	DroppedAttribute CallProblem = "dropped"
 )
 
 // BrokenCall is a disagreement between a module and a module block or .tfvars file.
@@ -64,6 +73,10 @@ type BrokenCall struct {
 	Declared Site `json:"declared"`
 	// Reason is a clause that says why a value does not fit its type.
 	Reason string `json:"reason"`
+	// Before is where the base declared what is now missing, or null.
+	Before Site `json:"before"`
+	// Lacks is the full address of the variable or output that is missing, or that lacks an attribute.
+	Lacks string `json:"-"`
 }
 
 // Interface is what callers see of a module. Its functions search the repository, so they are called only for what changed.
@@ -72,6 +85,11 @@ type Interface struct {
 	Outputs   []Output
 	Setters   func(variable string) []Setter
 	Uses      func(variable string) Uses
+	// RunBy reports whether a file is a script or Terragrunt file that is known to run the root, and SetBy returns what it sets.
+	RunBy func(file string) bool
+	SetBy func(file string) []Setter
+	// MayGet reports whether a variable that a file no longer sets may have its value from another, such as one of those changed.
+	MayGet func(variable, file string, changed []string) bool
 	// UnsetIn returns the .tfvars files of the environments that leave a variable out.
 	UnsetIn func(variable string) []string
 	// Readers returns the lines of other roots and scripts that read an output.
@@ -127,6 +145,9 @@ type Setter struct {
 	Form SetterForm `json:"form"`
 	// PassedOn is set when the line only hands on a value that is kept outside the repository.
 	PassedOn bool `json:"passed_on"`
+	// Flag is set for a -var, which Terraform rejects when it names no variable.
+	Flag bool   `json:"flag"`
+	Name string `json:"-"`
 }
 
 // Uses lists the addresses of the blocks that a variable ends up in.
@@ -146,14 +167,26 @@ type StateBlock struct {
 	// Repeat is count, for_each or "".
 	Repeat   string
 	RepeatAt Site
-	// Name returns what a resource is called in the cloud, as far as that is known, or "".
-	Name func() string
+	// NamedBy is the argument that says what it is called in the cloud, or "". Name returns that, as far as it is known.
+	NamedBy string
+	Name    func() string
+	// Instances returns those of a resource under the first environment's values, and false when its keys are unknown.
+	Instances func() ([]Instance, bool)
 	// Arguments returns a digest of each argument's source.
 	Arguments func() map[string]uint64
 }
 
+// Instance is one instance of a resource. Key has its brackets, and is "" without count and for_each.
+type Instance struct {
+	Key  string
+	Name func() string
+	// Settings returns a digest of its arguments' values.
+	Settings func() uint64
+}
+
 // Move is a moved block. A removed block has no To, and an import block no From.
-type Move struct{ From, To string }
+// The addresses have no instance keys, and FromKey is the one that ends From.
+type Move struct{ From, To, FromKey string }
 
 // ShortType abridges a type whose attributes would fill a message.
 func ShortType(text string) string {
@@ -213,6 +246,8 @@ type RequiredVariable struct {
 	Cause Requirement `json:"cause"`
 	// UnsetIn are the environments' .tfvars files that leave it out.
 	UnsetIn []string `json:"unset_in"`
+	// Before is the line of a script or Terragrunt file that set it until now, or null.
+	Before *Setter `json:"before"`
 }
 
 // NarrowedVariable is a variable that rejects or drops values that it took before.
@@ -252,4 +287,18 @@ type AddressChange struct {
 	// RepeatBefore and RepeatAfter are count, for_each or "".
 	RepeatBefore string `json:"repeat_before"`
 	RepeatAfter  string `json:"repeat_after"`
+	// Keys pairs the instances that change their keys, where the source decides them.
+	Keys []KeyChange `json:"keys"`
+	// Retyped is set when the resource type changes to a twin, such as its _v1, which most providers cannot move between.
+	Retyped bool `json:"retyped"`
+	// Astray is where a moved block sends From, when nothing has that address.
+	Astray string `json:"astray"`
+	// Imported is set when an import block fills To, and nothing lets go of From.
+	Imported bool `json:"imported"`
+}
+
+// KeyChange is one instance's old and new key, each with its brackets or "".
+type KeyChange struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }

@@ -61,7 +61,7 @@ func Change(ctx context.Context, change *tree.Change, options Options) (*report.
 	if err := r.adopt(ctx); err != nil {
 		return nil, err
 	}
-	files := slices.Concat(change.Files, r.inspection.files(change.Head))
+	files := slices.Concat(change.Files, r.inspection.files(change.Head), r.base.index.LeftUnset(change.Head, change.Files))
 	if options.Everything {
 		files = slices.Concat(change.Base.Find(".", nil), change.Head.Find(".", nil))
 	}
@@ -92,6 +92,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	}
 	if !r.linting {
 		compare.FillChanges(pairs)
+		compare.FillLostSetters(r.change, pairs)
 		plans.overrule(pairs)
 	}
 	partners, err := r.loadPartners(ctx, pairs)

@@ -70,6 +70,24 @@ func TestTerraformChanges(t *testing.T) {
 	}
 }
 
+func TestTerraformEncodings(t *testing.T) {
+	const mark, variable = "\xef\xbb\xbf", "variable \"a\" { default = 1 }\n"
+	wide := func(text string) string { return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
+	base := policy.Files{"live/main.tf": []byte("output \"a\" { value = var.a }\n"), "live/a.tf": []byte(variable)}
+	for _, c := range []struct{ file, text, want string }{
+		{"live/a.tf", mark + variable, ""},
+		{"live/a.tf", wide(variable), "UTF-16"},
+		{"live/terraform.tfvars", wide("a = 2\n"), "UTF-16"},
+		{"live/b.tf.json", mark + "{}", "byte order mark"},
+	} {
+		head := base.With(policy.Files{c.file: []byte(c.text)})
+		got := alarms(reviewFiles(t, base, head, Options{}), head)
+		if c.want == "" && len(got) > 0 || c.want != "" && (len(got) != 1 || !strings.Contains(got[0], c.want)) {
+			t.Errorf("%s gives %q, want only %q", c.file, got, c.want)
+		}
+	}
+}
+
 func alarms(out *report.Report, head policy.Files) []string {
 	var lines []string
 	for _, f := range out.Findings {

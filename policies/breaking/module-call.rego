@@ -2,7 +2,8 @@
 # title: A module and its caller disagree
 # description: >-
 #   A module block or `.tfvars` file leaves out a required variable, sets one that does not exist, gives a value of
-#   the wrong type, or reads an output that the module lacks.
+#   the wrong type or one that a validation rejects, sets an attribute that the type lacks, or reads an output that
+#   the module lacks. A script or Terragrunt file that starts to misspell a variable counts too.
 # custom:
 #   severity: error
 #   fix: Change the module and all its callers together.
@@ -21,7 +22,10 @@ findings contains finding if {
 		"title": sprintf(wording[call.problem].title, [text.code(call.caller), text.code(call.name)]),
 		"detail": detail(call),
 		"fix": text.choose(call.nearest == "", wording[call.problem].fix, sprintf("Did you mean `%s`?", [call.nearest])),
-		"related": [{"at": call.declared, "message": "The module declares this."}],
+		"related": [
+			{"at": call.declared, "message": "The module declares this."},
+			{"at": object.get(call, "before", null), "message": "The module declared it here."},
+		],
 	}
 }
 
@@ -33,7 +37,9 @@ removal_tells(call) if {
 
 # One .tfvars file often serves several roots, so only a near miss is evidence.
 severity(call) := "error" if {
-	call.problem != "ignored"
+	not call.problem in {"ignored", "dropped", "flag"}
+} else := "warning" if {
+	call.before != null
 } else := text.choose(call.nearest == "", "note", "warning")
 
 detail(call) := sprintf("%s rejects the value: %s.", [text.code(call.module), call.reason]) if {
@@ -56,6 +62,21 @@ wording := {
 		"title": "%s has no output %s",
 		"detail": "%s does not declare it, so Terraform rejects the reference.",
 		"fix": "Restore the output, or stop using it.",
+	},
+	"invalid": {
+		"title": "%s gives %s a value that its validation rejects",
+		"detail": "A condition in %s is false for it, so Terraform stops.",
+		"fix": "Change the value, or the validation.",
+	},
+	"dropped": {
+		"title": "%s sets %s, which the variable's type lacks",
+		"detail": "%s declares no such attribute, so Terraform discards the value in silence.",
+		"fix": "Remove the attribute, or add it to the type.",
+	},
+	"flag": {
+		"title": "%s passes %s, which is not a variable",
+		"detail": "%s does not declare it, so Terraform fails with `Value for undeclared variable`.",
+		"fix": "Remove the flag, or declare the variable.",
 	},
 	"ignored": {
 		"title": "%s sets %s, which is not a variable",

@@ -31,6 +31,14 @@ call_tells(variable) if {
 	call.name == variable.name
 }
 
+call_tells(variable) if {
+	startswith(variable.reason, "now ignores")
+	some call in input.terraform.broken_calls
+	[call.module, call.problem] == [input.target.path, "dropped"]
+	call.before != null
+	startswith(call.name, concat("", [variable.name, "."]))
+}
+
 # Values in .tfvars files are checked against the new type, so they need no warning.
 severity(variable) := "note" if {
 	variable.loose

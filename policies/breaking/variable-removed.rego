@@ -1,8 +1,9 @@
 # METADATA
 # title: A variable is removed or renamed
 # description: >-
-#   A module's callers fail when they set a variable that is gone. A root ignores the value instead, so whatever it
-#   configured changes on the next apply, and resources that it repeated through `count` or `for_each` are destroyed.
+#   A module's callers fail when they set a variable that is gone. So does a root's `-var`. A root ignores any other
+#   value, so whatever it configured changes on the next apply, and resources that it repeated through `count` or
+#   `for_each` are destroyed.
 # custom:
 #   severity: warning
 #   fix: Keep it for one more release as a deprecated alias, or tell those who set it what to do instead.
@@ -33,6 +34,10 @@ matters(removed) if {
 	not settled(removed)
 }
 
+matters(removed) if count(flags(removed)) > 0
+
+flags(removed) := [setter | some setter in removed.stale; setter.flag]
+
 # Every value that it had was in the repository, and went with it.
 settled(removed) if {
 	count(removed.before.setters) > 0
@@ -54,6 +59,7 @@ severity(removed) := "warning" if {
 } else := "note" if {
 	not removed.outlived
 	removed.after == null
+	count(flags(removed)) == 0
 } else := "warning"
 
 fate(removed) := sprintf("renamed to %s", [text.code(removed.after.name)]) if removed.after != null
@@ -62,6 +68,11 @@ else := "removed"
 
 detail(removed) := sprintf("Calls that set %s fail%s.", [text.code(removed.before.name), instead(removed)]) if {
 	modules.published
+} else := sprintf("%s still passes %s with `-var`, so Terraform fails with `Value for undeclared variable`.", [
+	modules.files(flags(removed)),
+	text.code(removed.before.name),
+]) if {
+	count(flags(removed)) > 0
 } else := sprintf("Terraform ignores the value that %s still gives %s.", [
 	modules.files(removed.stale),
 	text.code(removed.before.name),
@@ -96,6 +107,8 @@ carried_over(removed) if {
 fix(removed) := sprintf("Set %s there instead.", [text.code(removed.after.name)]) if {
 	count(removed.stale) > 0
 	removed.after != null
+} else := "Remove the flag too, or keep the variable." if {
+	count(flags(removed)) > 0
 } else := "Keep reading the variable until its values have moved, or say how to move them before the next apply." if {
 	not modules.published
 } else := ""

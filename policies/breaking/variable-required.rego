@@ -2,7 +2,7 @@
 # title: A variable becomes required
 # description: >-
 #   A new variable without a default, or one that loses its default, stops every caller that does not set it. So does a
-#   required variable that one environment's `.tfvars` no longer sets.
+#   required variable that one environment's `.tfvars`, a script or a Terragrunt file no longer sets.
 # custom:
 #   severity: warning
 #   fix: Give it a default that keeps today's behaviour, or set it everywhere.
@@ -22,6 +22,7 @@ item(variable) := {
 	"severity": "warning",
 	"title": sprintf(titles[variable.cause], [text.code(variable.name)]),
 	"detail": detail(variable),
+	"related": [{"at": at, "message": "It was set here."} | at := variable.before.at],
 }
 
 titles := {
@@ -48,6 +49,11 @@ supplied(variable) if {
 
 detail(variable) := sprintf("Calls that leave out %s fail.", [text.code(variable.name)]) if {
 	modules.published
+} else := sprintf("%s no longer sets %s, so a plan from there fails or prompts.", [
+	text.code(variable.before.file),
+	text.code(variable.name),
+]) if {
+	variable.before != null
 } else := sprintf("Nothing in %s sets %s, so a plan there fails or prompts.", [
 	text.codes(variable.unset_in),
 	text.code(variable.name),

@@ -10,17 +10,27 @@ package planreview.rules.image["floating-tag"]
 
 import data.planreview.lib.text
 
+# A version is known even where the registry before it is not.
+versioned(image) if image.state == "known"
+
+versioned(image) if {
+	image.state == "unknown"
+	regex.match(`^\w[\w.:-]*$`, concat("", [image.tag, image.digest]))
+}
+
 floats(image) if {
-	image.state == "known"
+	versioned(image)
 	image.digest == ""
 	image.tag in {"", "latest", "main", "master", "develop", "dev", "edge", "nightly", "stable"}
 }
+
+name(image) := text.code(trim_prefix(image.repository, "«unknown»/"))
 
 tag(image) := text.choose(image.tag == "", "latest", image.tag)
 
 findings contains {
 	"at": change.after.image.at,
-	"title": sprintf("%s is no longer pinned", [text.code(change.after.image.repository)]),
+	"title": sprintf("%s is no longer pinned", [name(change.after.image)]),
 	"detail": sprintf("%s becomes %s, which can change without a commit.", [
 		text.code(text.choose(change.before.image.tag == "", "a digest", change.before.image.tag)),
 		text.code(tag(change.after.image)),
@@ -28,14 +38,14 @@ findings contains {
 } if {
 	some change in input.changes.containers
 	floats(change.after.image)
-	change.before.image.state == "known"
+	versioned(change.before.image)
 	not floats(change.before.image)
 }
 
 findings contains {
 	"at": change.after.image.at,
 	"severity": "note",
-	"title": sprintf("%s floats on %s", [text.code(change.after.image.repository), text.code(tag(change.after.image))]),
+	"title": sprintf("%s floats on %s", [name(change.after.image), text.code(tag(change.after.image))]),
 } if {
 	some change in input.changes.containers
 	change.before == null

@@ -11,9 +11,10 @@ of(tool, title) := {finding |
 		"title": title,
 		"detail": fault.cause,
 		"fix": fault.fix,
-		"related": array.concat(
+		"related": array.flatten([
 			[{"at": at, "message": "This has the same fault.", "context": true} | some at in fault.related],
 			[{"at": at, "message": "It conflicts with this."} | some at in fault.causes],
-		),
+			[{"at": at, "message": "The declaration stood here."} | at := fault.before; at != null],
+		]),
 	}
 }

@@ -24,17 +24,32 @@ findings contains finding if {
 		"severity": text.choose(hop.kind in {"container", "mapping", "range"}, "error", "warning"),
 		"title": sprintf(words[0], [text.code(hop.from), text.code(hop.wants)]),
 		"detail": text.sentences([sprintf(words[1], [offered(hop)]), text.choose(hop.agreed, "They agreed before this change.", "")]),
-		"related": [{"at": offer.at, "message": sprintf("%s has %s.", [text.code(offer.owner), text.code(offer.text)])} |
-			some offer in hop.offers
-		],
+		"fix": fix(hop),
+		"related": array.concat(
+			[{"at": offer.at, "message": sprintf("%s has %s.", [text.code(offer.owner), text.code(offer.text)])} |
+				some offer in hop.offers
+			],
+			[{"at": at, "message": "This let it through."} | at := hop.before; at != null],
+		),
 	}
 }
 
-offered(hop) := sprintf("%s has none", [text.code(hop.to)]) if {
+fix(hop) := "Restore the rule that let it through, or add another." if {
+	count(hop.offers) == 0
+	hop.before != null
+} else := ""
+
+offered(hop) := "no firewall rule lets Google's load balancers reach them there" if {
+	count(hop.offers) == 0
+	hop.to == ""
+} else := sprintf("%s has none", [text.code(hop.to)]) if {
 	count(hop.offers) == 0
 } else := text.series(sort({phrase(hop, offer.owner) | some offer in hop.offers})) if {
 	count({offer.owner | some offer in hop.offers}) <= 2
-} else := sprintf("%s has %s", [text.code(hop.to), text.codes({offer.text | some offer in hop.offers})])
+} else := sprintf("%s has %s", [
+	text.choose(hop.to == "", "the firewall", text.code(hop.to)),
+	text.codes({offer.text | some offer in hop.offers}),
+])
 
 phrase(hop, owner) := sprintf("%s %s %s", [
 	text.code(owner),

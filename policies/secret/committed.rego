@@ -1,8 +1,9 @@
 # METADATA
 # title: A credential is committed in plain text
 # description: >-
-#   A Secret's base64 is no encryption, and ConfigMaps and chart values have none at all. Whoever can read the
-#   repository, now or later, has the credential. SOPS files, SealedSecrets and placeholders are not reported.
+#   A Secret's base64 is no encryption, and ConfigMaps, chart values and Terraform files have none at all. Whoever
+#   can read the repository, now or later, has the credential. SOPS files, SealedSecrets and placeholders are not
+#   reported.
 # custom:
 #   severity: error
 #   fix: Rotate it, and commit an ExternalSecret, a SealedSecret or a SOPS file instead.
@@ -15,8 +16,15 @@ findings contains {
 	"severity": severity(credential),
 	"title": sprintf("%s holds a credential in plain text", [text.subject(credential.owner)]),
 	"detail": sprintf("It is %s.", [carrier(credential.leak)]),
+	"fix": fix,
 } if {
 	some credential in input.credentials
+}
+
+default fix := ""
+
+fix := "Rotate it, and take it from a secret manager or from a sensitive variable that is set outside git." if {
+	input.target.kind == "terraform"
 }
 
 # Outside a Secret, only the value's name and looks say that it is one.

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -160,7 +159,7 @@ func (l *layer) available(at yamldoc.Cursor, text string) bool {
 	case isUnreadable(err):
 		l.target.Partial = true
 		l.leaveOut("%v", err)
-	case errors.Is(err, fs.ErrNotExist) && l.ignored(name):
+	case errors.Is(err, fs.ErrNotExist) && l.env.GitIgnores(name):
 		l.leaveOut("`%s` is not committed, because .gitignore names it", name)
 	case errors.Is(err, fs.ErrNotExist):
 		l.missing(at, text, name)
@@ -191,26 +190,6 @@ func (l *layer) missing(at yamldoc.Cursor, text, name string) {
 		fault.Fix = fmt.Sprintf("Did you mean `%s`?", up)
 	}
 	l.fail(fault)
-}
-
-// ignored reports whether a missing file is one that people keep out of git on purpose, such as a .env.
-func (l *layer) ignored(name string) bool {
-	for dir := path.Dir(name); ; dir = path.Dir(dir) {
-		patterns, _ := l.env.Tree.Text(path.Join(dir, ".gitignore"))
-		for line := range strings.Lines(string(patterns)) {
-			pattern := strings.Trim(strings.TrimPrefix(strings.TrimSpace(line), "**/"), "/")
-			for part := name; part != dir; part = path.Dir(part) {
-				byName, _ := path.Match(pattern, path.Base(part))
-				byPath, _ := path.Match(path.Join(dir, pattern), part)
-				if byName || byPath {
-					return true
-				}
-			}
-		}
-		if dir == "." {
-			return false
-		}
-	}
 }
 
 func (l *layer) include(field string, above []string) {

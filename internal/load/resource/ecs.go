@@ -60,7 +60,12 @@ func container(task *model.Object, n model.Node, secrets *secret.Masker) model.C
 		c.Env = append(c.Env, model.EnvVar{Name: name, Value: model.NewValue(value.At, text, leak)})
 	}
 	Trace(&c)
+	NameImage(&c)
 	c.Listens = model.ListenPorts(c.Args, c.Env)
+	// A health check is a process too, but its ports and flags are not the container's.
+	check := model.Container{Args: Arguments(Field(Field(n, "healthCheck"), "command").Items(), secrets)}
+	Trace(&check)
+	c.Args = append(c.Args, slices.DeleteFunc(check.Args, func(arg model.Value) bool { return arg.Leak == nil })...)
 	for _, mapping := range PortMappings(n) {
 		port := Port(Field(mapping, "containerPort"))
 		port.Name, port.Protocol = Field(mapping, "name").Text(), strings.ToUpper(cmp.Or(Field(mapping, "protocol").Text(), "tcp"))

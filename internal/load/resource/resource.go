@@ -14,8 +14,8 @@ import (
 
 // Tracer is a model.Origins that also knows which values flow from a secret.
 type Tracer interface {
-	// Trace returns a fresh leak without a name, or nil.
-	Trace(path model.Path) *model.Leak
+	// Trace returns a fresh leak, or nil. The carrier is the flag or variable that holds the value, or "".
+	Trace(path model.Path, carrier string) *model.Leak
 }
 
 // Blocks returns the nested blocks of one type. The JSON syntax may give a single one without its list.
@@ -49,11 +49,7 @@ func traced(at model.Site, name string) *model.Leak {
 	if !ok {
 		return nil
 	}
-	leak := tracer.Trace(at.Path)
-	if leak != nil {
-		leak.Name, leak.Certain = name, leak.Certain || secret.SensitiveName(name)
-	}
-	return leak
+	return tracer.Trace(at.Path, name)
 }
 
 var flag = regexp.MustCompile(`^--?[A-Za-z][\w.-]*$`)
@@ -78,3 +74,12 @@ func Trace(c *model.Container) {
 		}
 	}
 }
+
+// NameImage lets a container's name stand in for a repository that is wholly unknown, so that its tag can be told from others.
+func NameImage(c *model.Container) {
+	if version, ok := strings.CutPrefix(c.Image.Text, model.UnknownText); ok && version != "" && c.Image.Repository == model.UnknownText && hasName(c.Name) {
+		c.Image = model.NewImage(c.Image.At, model.UnknownText+"/"+c.Name+version)
+	}
+}
+
+func hasName(name string) bool { return name != "" && !model.IsUnknown(name) }

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -33,7 +34,7 @@ func declarationSite(node *module.Node, b *module.Block, first ...string) model.
 }
 
 // checkCall compares a module block with the variables of the module that it calls.
-func (l *loader) checkCall(callee *module.Node) {
+func (l *loader) checkCall(ctx context.Context, callee *module.Node) {
 	call := callee.Call
 	if len(callee.Files) == 0 {
 		l.fault(callee.Prefix, module.Problem{
@@ -55,15 +56,21 @@ func (l *loader) checkCall(callee *module.Node) {
 		switch {
 		case slices.Contains(metaArguments, a.Name):
 		case variable == nil:
-			c := model.BrokenCall{Nearest: model.NearTwin(a.Name, unset)}
+			c := model.BrokenCall{Nearest: model.NearTwin(a.Name, unset), Lacks: callee.Prefix + "var." + a.Name}
 			if c.Nearest != "" {
 				c.Declared, meant = declarationSite(callee, callee.Find("var."+c.Nearest)), append(meant, c.Nearest)
 			}
 			add(model.UnknownArgument, a.Name, source.At(a.SrcRange.Filename, a.SrcRange.Start.Line), c)
 		default:
-			if reason := mismatch(staticValue(callee.Parent, a.Expr, 0), variable); reason != "" {
+			value := staticValue(callee.Parent, a.Expr, 0)
+			if reason := mismatch(value, variable); reason != "" {
 				add(model.MistypedArgument, a.Name, module.Lines(a.SrcRange), model.BrokenCall{Reason: reason, Declared: declarationSite(callee, variable, "type")})
+				continue
 			}
+			if condition, rejected := l.rejection(ctx, callee, variable, value); rejected {
+				add(model.InvalidValue, a.Name, module.Lines(a.SrcRange), model.BrokenCall{Declared: condition})
+			}
+			l.checkAttributes(callee, variable, a, call.Address, callee.Prefix+"argument.")
 		}
 	}
 	for _, name := range unset {
@@ -89,9 +96,25 @@ func (l *loader) checkValues(file *module.File) {
 		} else if c.Reason = mismatch(module.Constant(a.Expr), variable); c.Reason != "" {
 			c.Problem, c.Declared = model.MistypedArgument, declarationSite(l.top, variable, "type")
 		} else {
+			l.checkAttributes(l.top, variable, a, file.Name, "tfvars/"+path.Base(file.Name)+"/")
 			continue
 		}
 		l.facts.BrokenCalls = append(l.facts.BrokenCalls, c)
+	}
+}
+
+func (l *loader) checkDefaults(node *module.Node) {
+	for _, variable := range node.All(module.Variable) {
+		if variable.Required() || variable.Expr("type") == nil {
+			continue
+		}
+		if reason := mismatch(variable.Constant("default"), variable); reason != "" {
+			p := module.Problem{Cause: fmt.Sprintf("The default of `%s` does not fit its type: %s.", variable.Address, reason), Fix: "Change the default, or the type."}
+			l.addFault(p, model.Fault{
+				At:     model.Anchor(node.Prefix+"default/"+variable.Name, module.Lines(variable.Expr("default").Range())),
+				Causes: []model.Site{declarationSite(node, variable, "type")},
+			})
+		}
 	}
 }
 

@@ -38,7 +38,7 @@ func (l *loader) environments() []environment {
 		switch {
 		case dir == l.top.Dir && stem == "terraform":
 			always = slices.Insert(always, 0, file)
-		case dir == l.top.Dir && strings.HasSuffix(stem, ".auto"), slices.Contains(sharedValues, stem):
+		case dir == l.top.Dir && strings.HasSuffix(stem, ".auto"), slices.Contains(sharedValues, stem), slices.Contains(l.Shared, file.Name):
 			always = append(always, file)
 		case !slices.ContainsFunc(module.Attributes(file.Body), l.declares):
 			// A backend's settings are often kept in such a file.
@@ -59,9 +59,17 @@ func (l *loader) environments() []environment {
 
 func (l *loader) declares(a *hclsyntax.Attribute) bool { return l.top.Find("var."+a.Name) != nil }
 
-func (e environment) sets(name string) bool {
-	return slices.ContainsFunc(e.files, func(f *module.File) bool { return f.Body.Attributes[name] != nil })
+// source returns the file whose value for a variable wins, or nil.
+func (e environment) source(name string) *module.File {
+	for _, f := range slices.Backward(e.files) {
+		if f.Body.Attributes[name] != nil {
+			return f
+		}
+	}
+	return nil
 }
+
+func (e environment) sets(name string) bool { return e.source(name) != nil }
 
 func (e environment) overlaps(file *module.File) bool {
 	return slices.ContainsFunc(module.Attributes(file.Body), func(a *hclsyntax.Attribute) bool { return e.sets(a.Name) })

@@ -86,7 +86,7 @@ func networkArguments(resourceType string) ([]string, bool) {
 // matters reports whether any check reads a block. Nothing else is evaluated, unless these need it.
 func matters(b *module.Block) bool {
 	_, carriesTraffic := networkArguments(b.Type)
-	return b.Kind == module.Resource && (carriesTraffic || workloadReaders[strings.TrimSuffix(b.Type, "_v1")] != nil || len(userDataArguments(b)) > 0)
+	return len(imageArguments(b)) > 0 || b.Kind == module.Resource && (carriesTraffic || workloadReaders[strings.TrimSuffix(b.Type, "_v1")] != nil || len(userDataArguments(b)) > 0)
 }
 
 // survey evaluates what the checks read, without recording anything, since it may turn out to depend on the workspace.
@@ -111,6 +111,8 @@ func (e *evaluation) readNetwork() {
 			e.network[r] = e.newObject(r, e.decoded(r.Body(arguments...)))
 		} else if workloadReaders[strings.TrimSuffix(r.Block.Type, "_v1")] != nil {
 			r.Body()
+		} else if r.Block.Kind == module.Call {
+			r.Body(imageArguments(r.Block)...)
 		}
 	}
 }
@@ -129,6 +131,10 @@ func (e *evaluation) record() {
 	e.followPorts()
 	known := len(e.target.Workloads)
 	for _, r := range e.resources {
+		if r.Block.Kind == module.Call {
+			e.readRemoteImages(r)
+			continue
+		}
 		e.readUserData(r)
 		if read := workloadReaders[strings.TrimSuffix(r.Block.Type, "_v1")]; read != nil {
 			read(e, r)

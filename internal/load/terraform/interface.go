@@ -22,6 +22,9 @@ func (l *loader) describeInterface(ctx context.Context) {
 	i := &model.Interface{
 		Setters:  func(name string) []model.Setter { return l.setters(name, l.Scripts()) },
 		Uses:     func(name string) model.Uses { return l.uses(ctx, name) },
+		RunBy:    l.RunBy,
+		SetBy:    l.setBy,
+		MayGet:   l.mayGet,
 		UnsetIn:  l.unsetIn,
 		Declares: l.declaresAddress,
 		Readers: func(name string) (readers []model.Setter) {
@@ -69,4 +72,13 @@ func (l *loader) declaresAddress(address string) bool {
 		node, address = node.Children[steps[1]], steps[2]
 	}
 	return node.Find(address) != nil || !strings.Contains(address, ".")
+}
+
+func (l *loader) declaration(address string) model.Site {
+	for _, node := range l.tree.Nodes {
+		if rest, inside := strings.CutPrefix(address, node.Prefix); inside && node.Find(rest) != nil {
+			return declarationSite(node, node.Find(rest))
+		}
+	}
+	return model.Site{}
 }

@@ -70,7 +70,7 @@ func (e *evaluation) checkNamedPorts(statics []model.HostPort) {
 				}
 			}
 			if slices.ContainsFunc(statics, func(static model.HostPort) bool { return static.Number == number }) {
-				e.facts.SoundHops = append(e.facts.SoundHops, hop.ID())
+				e.facts.SoundHops = append(e.facts.SoundHops, model.SoundHop{ID: hop.ID()})
 			} else if known && len(hop.Offers) > 0 {
 				e.facts.BrokenHops = append(e.facts.BrokenHops, hop)
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/planreview/planreview/internal/load/terraform/eval"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/secret"
 	"github.com/planreview/planreview/internal/source"
 )
 
@@ -18,11 +19,15 @@ func (o origins) Locate(path model.Path) []source.Range {
 }
 
 // Trace returns the secret that a value flows from.
-func (o origins) Trace(path model.Path) *model.Leak {
-	if v, whole := o.body.At(path); whole && v.Secret() != nil {
-		return tracedLeak(v.Secret().Source, v.Secret().At, v.Secret().Guessed)
+func (o origins) Trace(path model.Path, carrier string) *model.Leak {
+	v, whole := o.body.At(path)
+	s := v.Secret().In(carrier)
+	if !whole || s == nil {
+		return nil
 	}
-	return nil
+	leak := tracedLeak(s.Source, s.At, s.Guessed)
+	leak.Name, leak.Certain = carrier, leak.Certain || secret.SensitiveName(carrier) && !s.Latent()
+	return leak
 }
 
 func tracedLeak(from string, at source.Range, guessed bool) *model.Leak {

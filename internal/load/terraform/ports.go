@@ -1,8 +1,10 @@
 package terraform
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/planreview/planreview/internal/load/resource"
 	"github.com/planreview/planreview/internal/load/terraform/cloud"
@@ -11,7 +13,7 @@ import (
 )
 
 func (e *evaluation) followPorts() {
-	network := cloud.Network{Resolve: e.resolve}
+	network := cloud.Network{Resolve: e.resolve, HiddenFirewalls: sync.OnceValue(e.hidesFirewalls)}
 	declared := map[*model.Object]*eval.Resource{}
 	for _, r := range e.resources {
 		if o := e.network[r]; o != nil {
@@ -55,6 +57,14 @@ func (e *evaluation) addOpenings(o *model.Object) {
 		opening.At = model.Anchor(group.Identity(), opening.At.Locate()...)
 		e.target.Openings = append(e.target.Openings, opening)
 	}
+}
+
+var firewallModule = regexp.MustCompile(`firewall|network|vpc|lb`)
+
+func (e *evaluation) hidesFirewalls() bool {
+	return slices.ContainsFunc(e.facts.Blocks, func(b model.StateBlock) bool {
+		return strings.Contains(b.Type, "firewall_policy") || b.Remote && firewallModule.MatchString(b.Type)
+	})
 }
 
 // isShared reports whether a security group is an output of the target, or goes to a remote module that makes rules.

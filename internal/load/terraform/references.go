@@ -28,7 +28,10 @@ func (l *loader) checkReferences(node *module.Node) {
 	for _, b := range node.Blocks {
 		for _, ref := range b.References() {
 			if declared := node.Find(ref.Address); declared != nil {
+				l.checkInstanceKey(node, b, declared, ref)
 				l.checkOutput(node, declared, ref)
+			} else if root, _, _ := strings.Cut(ref.Address, "."); repeatArguments[root] != "" {
+				l.checkRepetition(node, b, repeatArguments[root], ref)
 			} else if !strings.HasSuffix(b.File.Name, ".json") || strings.HasPrefix(ref.Address, "var.") {
 				// In JSON, the iterator of a dynamic block cannot be told from a resource.
 				if uses[ref.Address] == nil {
@@ -74,7 +77,53 @@ func (l *loader) undeclared(node *module.Node, address string, uses []referrer) 
 	}
 	// Each block is a fault of its own, so that a further use is new. They share their lines, and so are one finding.
 	for _, use := range uses {
-		l.addFault(model.Anchor(node.Prefix+"undeclared/"+address+"/"+use.block, lines...), p, others[:min(len(others), 4)])
+		l.addFault(p, model.Fault{
+			At: model.Anchor(node.Prefix+"undeclared/"+address+"/"+use.block, lines...), Related: others[:min(len(others), 4)], Lacks: node.Prefix + address,
+		})
+	}
+}
+
+// repeatArguments maps the names that repetition defines to the argument that brings each.
+var repeatArguments = map[string]string{"count": "count", "each": "for_each"}
+
+func (l *loader) checkRepetition(node *module.Node, b *module.Block, argument string, ref module.Reference) {
+	if b.Expr(argument) == nil && !strings.HasSuffix(b.File.Name, ".json") {
+		root, _, _ := strings.Cut(ref.Address, ".")
+		l.fault(node.Prefix, module.Problem{
+			ID: "unrepeated/" + b.Address + "/" + root, At: ref.At, Fix: fmt.Sprintf("Set `%s`, or use another value.", argument),
+			Cause: fmt.Sprintf("`%s` uses `%s`, but has no `%s`.", b.Address, ref.Address, argument),
+		})
+	}
+}
+
+// isEvaluated is false where a wrong attribute does no harm: in try and can, and where a reference only orders blocks.
+func isEvaluated(ref module.Reference) bool {
+	return !ref.Attempted && ref.Argument != "depends_on"
+}
+
+// checkInstanceKey finds an attribute that is read from a block with count, as if that had a single instance.
+func (l *loader) checkInstanceKey(node *module.Node, user, declared *module.Block, ref module.Reference) {
+	if declared.Expr("count") == nil || ref.Attribute == "" || ref.Access != module.Direct || !isEvaluated(ref) || ref.Argument == "lifecycle" {
+		return
+	}
+	p := module.Problem{
+		Cause: fmt.Sprintf("`%s` has `count`, so it is a list, but `%s` is read from it without an index.", ref.Address, ref.Attribute),
+		Fix:   fmt.Sprintf("Write `%s[0].%s`, or `one(%[1]s[*].%[2]s)` if it may have no instance.", ref.Address, ref.Attribute),
+	}
+	l.addFault(p, model.Fault{
+		At: model.Anchor(node.Prefix+"unindexed/"+ref.Address+"/"+user.Address, ref.At), Causes: []model.Site{declarationSite(node, declared, "count")},
+	})
+}
+
+// readsOutput reports whether a reference's attribute names an output, and not an instance's key or a part of an output.
+func readsOutput(call *module.Block, ref module.Reference) bool {
+	switch {
+	case call.Expr("count") != nil:
+		return ref.Access != module.Direct
+	case call.Expr("for_each") != nil:
+		return ref.Access == module.Element
+	default:
+		return ref.Access != module.Element
 	}
 }
 
@@ -84,12 +133,11 @@ func (l *loader) checkOutput(node *module.Node, call *module.Block, ref module.R
 		return
 	}
 	id := callee.Prefix + "output." + ref.Attribute
-	// After for_each, the name may be the key of an instance.
-	if call.Expr("for_each") != nil && !ref.Indexed || slices.ContainsFunc(l.facts.BrokenCalls, func(c model.BrokenCall) bool { return c.At.Object.ID == id }) {
+	if !isEvaluated(ref) || !readsOutput(call, ref) || slices.ContainsFunc(l.facts.BrokenCalls, func(c model.BrokenCall) bool { return c.At.Object.ID == id }) {
 		return
 	}
 	c := model.BrokenCall{
-		At: model.Anchor(id, ref.At), Problem: model.MissingOutput, Name: ref.Attribute, Caller: call.Address, Module: callee.Dir,
+		At: model.Anchor(id, ref.At), Problem: model.MissingOutput, Name: ref.Attribute, Caller: call.Address, Module: callee.Dir, Lacks: id,
 		Nearest: model.NearTwin(ref.Attribute, callee.Names(module.Output)),
 	}
 	if c.Nearest != "" {

@@ -17,10 +17,17 @@ type Surroundings struct {
 	Role model.ModuleRole
 	// ValuesFiles are its .tfvars files.
 	ValuesFiles []string
+	// Borrowed are those among them that lie outside it, where a script fetches them from.
+	// Shared are those that a script passes beside another, and that so belong to every environment.
+	Borrowed, Shared []string
 	// ValueSets, when the settings give them, are the files of each environment.
 	ValueSets [][]string
 	// Scripts returns the Makefiles, scripts, workflows and Terragrunt files that may run it.
 	Scripts func() []string
+	// RunBy reports whether a script or Terragrunt file is known to run it, and not merely able to.
+	RunBy func(script string) bool
+	// Generated reports whether a missing file may be written before Terraform runs.
+	Generated func(file string) bool
 	// Readers returns the lines, anywhere in the repository, that read a root's output of some name.
 	Readers func(output string) []source.Range
 }
@@ -41,7 +48,7 @@ type loader struct {
 
 // Load fills in a target. It fails only when ctx ends.
 func Load(ctx context.Context, env load.Env, target *model.Target, around Surroundings) error {
-	target.Terraform = &model.Module{Role: around.Role}
+	target.Terraform = &model.Module{Role: around.Role, SoundAttributes: map[string]bool{}}
 	l := &loader{Surroundings: around, env: env, target: target, facts: target.Terraform, tree: module.Load(env, target.Path)}
 	l.top, l.users, l.faulted = l.tree.Nodes[0], sync.OnceValue(l.findUsers), map[string]bool{}
 	for _, reason := range l.tree.Unfollowed {
@@ -49,19 +56,26 @@ func Load(ctx context.Context, env load.Env, target *model.Target, around Surrou
 	}
 	for _, node := range l.tree.Nodes {
 		if !node.Repeat {
-			l.checkModule(node)
+			l.checkModule(ctx, node)
 		}
 	}
 	l.readValues()
+	l.validateValues(ctx)
+	l.facts.Declaration = l.declaration
 	l.describeInterface(ctx)
 	l.describeAddresses(ctx)
 	l.evaluate(ctx)
+	for _, node := range l.tree.Nodes {
+		if !node.Repeat {
+			l.findCredentials(node)
+		}
+	}
 	slices.Sort(target.Files)
 	target.Files = slices.Compact(target.Files)
 	return ctx.Err()
 }
 
-func (l *loader) checkModule(node *module.Node) {
+func (l *loader) checkModule(ctx context.Context, node *module.Node) {
 	l.target.Files = append(l.target.Files, node.Files...)
 	l.target.Broken = l.target.Broken || node.Unparsed
 	for _, err := range node.Unread {
@@ -72,20 +86,22 @@ func (l *loader) checkModule(node *module.Node) {
 	}
 	for _, call := range node.All(module.Call) {
 		if child := node.Children[call.Name]; child != nil {
-			l.checkCall(child)
+			l.checkCall(ctx, child)
 		}
 	}
+	l.checkDefaults(node)
 	l.checkReferences(node)
 }
 
 func (l *loader) fault(prefix string, p module.Problem) {
-	l.addFault(model.Anchor(prefix+p.ID, p.At), p, nil)
+	l.addFault(p, model.Fault{At: model.Anchor(prefix+p.ID, p.At)})
 }
 
-func (l *loader) addFault(at model.Site, p module.Problem, related []model.Site) {
-	if !l.faulted[at.Object.ID] {
-		l.faulted[at.Object.ID] = true
-		l.target.Faults = append(l.target.Faults, model.Fault{At: at, Tool: "terraform", Cause: p.Cause, Fix: p.Fix, Related: related})
+// addFault gives a fault the words of a problem, and keeps it unless its site already has one.
+func (l *loader) addFault(p module.Problem, f model.Fault) {
+	if !l.faulted[f.At.Object.ID] {
+		f.Tool, f.Cause, f.Fix = "terraform", p.Cause, p.Fix
+		l.faulted[f.At.Object.ID], l.target.Faults = true, append(l.target.Faults, f)
 	}
 }
 
@@ -95,11 +111,17 @@ func (l *loader) readValues() {
 		l.target.Files = append(l.target.Files, name)
 		file, err := module.ParseFile(l.env, name)
 		switch {
+		case err == nil && file.Syntax == nil && slices.Contains(l.Borrowed, name) && !slices.ContainsFunc(module.Attributes(file.Body), l.declares):
+			// It is meant for another root.
 		case err != nil:
 			l.target.Skip("%v", err)
 		case file.Syntax == nil:
 			l.values = append(l.values, file)
 			l.checkValues(file)
+			l.findValueCredentials(file)
+			if file.Encoding != nil {
+				l.fault("", *file.Encoding)
+			}
 		case isTemplated(file.Text):
 			l.target.Skip("`%s` is encrypted, or a template for another tool", name)
 		default:

@@ -27,6 +27,7 @@ var workloadReaders = map[string]func(*evaluation, *eval.Resource){
 func (e *evaluation) readTask(r *eval.Resource) {
 	arguments, _ := networkArguments(r.Block.Type)
 	for _, variant := range e.Variants(r.Get("container_definitions")) {
+		e.checkDefinitions(r, variant)
 		body := r.Body(arguments...).Reshape(func(name string, v *eval.Value) (string, *eval.Value) {
 			if name == "container_definitions" {
 				return name, e.Decode(variant.Value)
@@ -101,6 +102,7 @@ func (e *evaluation) readManifest(r *eval.Resource, manifest *eval.Value) {
 		w.Pod, w.PodMeta = model.Node{}, model.Node{}
 		for i := range w.Containers {
 			resource.Trace(&w.Containers[i])
+			resource.NameImage(&w.Containers[i])
 		}
 	}
 	e.target.Workloads, e.target.Releases = append(e.target.Workloads, read.Workloads...), append(e.target.Releases, read.Releases...)

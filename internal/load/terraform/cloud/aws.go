@@ -1,8 +1,10 @@
 package cloud
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/planreview/planreview/internal/load/resource"
 	"github.com/planreview/planreview/internal/model"
@@ -89,8 +91,10 @@ func (f *follower) checkGroups(kind model.CloudHopKind, port model.Node, protoco
 	for _, group := range groups {
 		rules = append(rules, f.rules[group]...)
 	}
+	rules = slices.DeleteFunc(rules, func(r resource.Rule) bool { return r.Egress != (kind == model.EgressHop) })
+	unruled := len(rules) == 0
 	rules = slices.DeleteFunc(rules, func(r resource.Rule) bool {
-		return r.Egress != (kind == model.EgressHop) || len(peers) > 0 && len(r.Ranges) == 0 && len(r.Groups) > 0 &&
+		return len(peers) > 0 && len(r.Ranges) == 0 && len(r.Groups) > 0 &&
 			!slices.ContainsFunc(r.Groups, func(id model.Node) bool { return f.target(id) == nil || slices.Contains(peers, f.target(id)) })
 	})
 	number, _ := port.Int()
@@ -99,9 +103,11 @@ func (f *follower) checkGroups(kind model.CloudHopKind, port model.Node, protoco
 	}
 	hop := newHop(kind, port, groups[0])
 	// Shared walks the whole target, so it is asked only when the answer matters.
-	hop.Doubtful = number != 0 && len(rules) > 0 && !slices.ContainsFunc(rules, func(r resource.Rule) bool { return r.Covers(protocol, number) }) &&
+	hop.Doubtful = number != 0 && !slices.ContainsFunc(rules, func(r resource.Rule) bool { return r.Covers(protocol, number) }) &&
 		slices.ContainsFunc(groups, f.Shared)
-	f.admit(hop, protocol, rules)
+	if hop.Unruled = unruled; len(rules) > 0 || !hop.Doubtful {
+		f.admit(hop, protocol, rules)
+	}
 }
 
 // reach checks the way from a load balancer to targets in some security groups, for traffic and for the health check.
@@ -228,11 +234,27 @@ func (f *follower) checkTask(task *model.Object, block model.Node, group *model.
 	if !f.match(newHop(model.MappingHop, block.Get("container_port"), task), own) {
 		return false
 	}
-	if health := healthPort(group); health.Exists() && task.Get("network_mode").Text() == "awsvpc" {
-		// In awsvpc mode a process is reachable on a port that is not mapped, so a separate health port may be meant.
-		hop := newHop(model.HealthMappingHop, health, task)
-		hop.Doubtful = true
-		f.match(hop, every)
+	if group != nil && task.Get("network_mode").Text() == "awsvpc" {
+		f.checkHealthMapping(group, task, every)
 	}
 	return true
+}
+
+// checkHealthMapping is doubtful, since in awsvpc mode a process is reachable on a port that is not mapped.
+func (f *follower) checkHealthMapping(group, task *model.Object, mapped []model.Node) {
+	port := resource.Block(group.Root(), "health_check").Get("port")
+	hop := newHop(model.HealthMappingHop, port, task)
+	hop.Doubtful = true
+	switch {
+	case resource.IsUnknown(port):
+	case !healthPort(group).Exists(), mentions(task.Get("container_definitions"), port.Text()):
+		f.record(hop, true) // It checks the port of the traffic, or one that a container is told of.
+	default:
+		f.match(hop, mapped)
+	}
+}
+
+// mentions reports whether a port's number stands anywhere in a value.
+func mentions(n model.Node, port string) bool {
+	return slices.Contains(strings.FieldsFunc(fmt.Sprint(n.Value), func(r rune) bool { return !unicode.IsDigit(r) }), port)
 }

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -9,21 +10,15 @@ import (
 )
 
 // probeRange is where Google Cloud's health checks and global load balancers connect from.
-const probeRange = "35.191.0.0/16"
+var probeRange = netip.MustParsePrefix("35.191.0.0/16")
 
 type namedPort struct{ name, port model.Node }
 
 func (f *follower) followGoogle() {
-	firewall, rules := f.probeRules()
-	admit := func(kind model.CloudHopKind, port model.Node, doubtful bool) {
-		if f.sends(port); firewall != nil && port.Exists() {
-			hop := newHop(kind, port, firewall)
-			hop.Doubtful = doubtful
-			f.admit(hop, "tcp", rules)
-		}
-	}
 	for _, service := range f.all("google_compute_backend_service", "google_compute_region_backend_service") {
-		serving := f.servingPorts(service, service.Get("port_name"))
+		admit := f.probeGate(service)
+		portName := service.Get("port_name")
+		serving := f.servingPorts(service, portName, !portName.Exists())
 		for _, port := range serving {
 			admit(model.TrafficHop, port, true) // Other rules, such as the network's own, often cover it.
 		}
@@ -37,15 +32,66 @@ func (f *follower) followGoogle() {
 	}
 }
 
+// probeGate returns a function that checks a port against the rules that let Google's probes reach a service's machines.
+func (f *follower) probeGate(service *model.Object) func(kind model.CloudHopKind, port model.Node, doubtful bool) {
+	firewall, rules := f.probeRules()
+	tags := f.machineTags(service)
+	var tagSites []model.Site
+	for _, tag := range tags {
+		tagSites = append(tagSites, tag.At)
+	}
+	applying := slices.DeleteFunc(slices.Clone(rules), func(r resource.Rule) bool { return !appliesTo(r, tags) })
+	return func(kind model.CloudHopKind, port model.Node, doubtful bool) {
+		if f.sends(port); !port.Exists() || firewall == nil && f.HiddenFirewalls() {
+			return
+		}
+		number, _ := port.Int()
+		hop := newHop(kind, port, service)
+		hop.To = ""
+		if firewall != nil && len(applying) > 0 {
+			hop.To = name(firewall)
+		}
+		// Without a firewall for the probes, or with one for other machines, the right one may be kept elsewhere.
+		hop.Doubtful = doubtful || firewall == nil || slices.ContainsFunc(rules, func(r resource.Rule) bool { return r.Covers("tcp", number) })
+		f.admit(hop, "tcp", applying, tagSites...)
+	}
+}
+
+// machineTags returns the network tags of a service's machines, or nil unless all are known.
+func (f *follower) machineTags(service *model.Object) []model.Node {
+	var tags []model.Node
+	for _, backend := range resource.Blocks(service.Root(), "backend") {
+		group := f.target(backend.Get("group"))
+		if group == nil || !group.Get("version").Exists() {
+			return nil
+		}
+		for _, version := range resource.Blocks(group.Root(), "version") {
+			template := f.target(version.Get("instance_template"))
+			if template == nil || slices.ContainsFunc(resource.Blocks(template.Root(), "tags"), resource.IsUnknown) {
+				return nil
+			}
+			tags = append(tags, template.Get("tags").Items()...)
+		}
+	}
+	return tags
+}
+
+// appliesTo is false only for a rule whose target tags are known, and are none of those given.
+func appliesTo(r resource.Rule, tags []model.Node) bool {
+	targets := resource.Blocks(r.At.Object.Root(), "target_tags")
+	return len(tags) == 0 || len(targets) == 0 || slices.ContainsFunc(targets, func(target model.Node) bool {
+		return resource.IsUnknown(target) || slices.ContainsFunc(tags, func(tag model.Node) bool { return tag.Text() == target.Text() })
+	})
+}
+
 // probeRules returns the rules that may admit Google's probes. The firewall is one that names them, or nil when none does.
 func (f *follower) probeRules() (firewall *model.Object, rules []resource.Rule) {
 	for _, o := range f.all("google_compute_firewall") {
 		for _, r := range f.rules[o] {
-			names := slices.ContainsFunc(r.Ranges, func(n model.Node) bool { return n.Text() == probeRange })
-			if !r.Egress && (names || slices.ContainsFunc(r.Ranges, func(n model.Node) bool { return resource.IsWorld(n.Text()) || resource.IsUnknown(n) })) {
+			if !r.Egress && slices.ContainsFunc(r.Ranges, mayHoldProbes) {
 				rules = append(rules, r)
 			}
-			if names && firewall == nil {
+			if firewall == nil && slices.ContainsFunc(r.Ranges, func(n model.Node) bool { return n.Text() == probeRange.String() }) {
 				firewall = o
 			}
 		}
@@ -53,8 +99,16 @@ func (f *follower) probeRules() (firewall *model.Object, rules []resource.Rule) 
 	return firewall, rules
 }
 
-// servingPorts resolves a port's name in each instance group behind a service.
-func (f *follower) servingPorts(service *model.Object, portName model.Node) []model.Node {
+func mayHoldProbes(addresses model.Node) bool {
+	prefix, err := netip.ParsePrefix(addresses.Text())
+	return err == nil && prefix.Overlaps(probeRange) || resource.IsWorld(addresses.Text()) || resource.IsUnknown(addresses)
+}
+
+// servingPorts resolves a port's name in each instance group behind a service. When implied, the name is Google's default.
+func (f *follower) servingPorts(service *model.Object, portName model.Node, implied bool) []model.Node {
+	if implied {
+		portName.Value = "http"
+	}
 	scheme := service.Get("load_balancing_scheme").Text()
 	if strings.Contains(service.Kind, "region") && !strings.HasSuffix(scheme, "_MANAGED") || !portName.Exists() {
 		return nil // A passthrough load balancer has no named ports.
@@ -72,7 +126,7 @@ func (f *follower) servingPorts(service *model.Object, portName model.Node) []mo
 			}
 		}
 		hop := newHop(model.NamedPortHop, portName, group)
-		hop.Doubtful = len(names) == 0
+		hop.Doubtful = len(names) == 0 || implied
 		f.match(hop, names)
 	}
 	return ports
@@ -107,7 +161,7 @@ func (f *follower) checkedPorts(check, service *model.Object, serving []model.No
 		case probe.Get("port").Exists():
 			ports = append(ports, probe.Get("port"))
 		default:
-			ports = append(ports, f.servingPorts(service, probe.Get("port_name"))...)
+			ports = append(ports, f.servingPorts(service, probe.Get("port_name"), false)...)
 		}
 	}
 	return ports

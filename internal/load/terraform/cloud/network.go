@@ -7,6 +7,7 @@ import (
 
 	"github.com/planreview/planreview/internal/load/resource"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // Arguments maps each resource type that Follow reads to the arguments that it needs. None means all.
@@ -26,8 +27,10 @@ var Arguments = map[string][]string{
 	"google_compute_http_health_check":             {"port"},
 	"google_compute_https_health_check":            {"port"},
 	"google_compute_instance_group":                {"named_port"},
-	"google_compute_instance_group_manager":        {"named_port"},
-	"google_compute_region_instance_group_manager": {"named_port"},
+	"google_compute_instance_group_manager":        {"named_port", "version"},
+	"google_compute_region_instance_group_manager": {"named_port", "version"},
+	"google_compute_instance_template":             {"tags"},
+	"google_compute_region_instance_template":      {"tags"},
 	"google_compute_instance_group_named_port":     nil,
 }
 
@@ -41,12 +44,14 @@ type Network struct {
 	Resolve func(model.Node) (*model.Object, bool)
 	// Shared reports whether a security group's ID leaves the code that can be read, so that rules may be added elsewhere.
 	Shared func(*model.Object) bool
+	// HiddenFirewalls reports whether a remote module or a firewall policy may admit Google's probes.
+	HiddenFirewalls func() bool
 }
 
 // Result is what Follow finds.
 type Result struct {
 	Broken  []model.CloudHop
-	Sound   []string
+	Sound   []model.SoundHop
 	Traffic []model.NodeTraffic
 }
 
@@ -97,7 +102,7 @@ func newHop(kind model.CloudHopKind, wants model.Node, to *model.Object) model.C
 
 func (f *follower) record(hop model.CloudHop, holds bool) {
 	if holds {
-		f.Sound = append(f.Sound, hop.ID())
+		f.Sound = append(f.Sound, model.SoundHop{ID: hop.ID()})
 	} else {
 		f.Broken = append(f.Broken, hop)
 	}
@@ -119,15 +124,19 @@ func (f *follower) match(hop model.CloudHop, offered []model.Node) bool {
 	return holds
 }
 
-// admit records whether one of some rules lets a port through. With no rules at all, they are managed elsewhere.
-func (f *follower) admit(hop model.CloudHop, protocol string, rules []resource.Rule) {
+// admit records whether one of some rules lets a port through. With no rules at all, they may be managed elsewhere.
+// Whether a rule applies may rest on further sites.
+func (f *follower) admit(hop model.CloudHop, protocol string, rules []resource.Rule, further ...model.Site) {
 	port, err := strconv.Atoi(hop.Wants)
-	if err != nil || len(rules) == 0 {
+	if err != nil {
 		return
 	}
-	holds := false
+	if i := slices.IndexFunc(rules, func(r resource.Rule) bool { return r.Covers(protocol, port) }); i >= 0 {
+		f.Sound = append(f.Sound, model.SoundHop{ID: hop.ID(), Rule: rules[i].At.Object, By: ruleSite(rules[i], further)})
+		return
+	}
+	hop.Doubtful = hop.Doubtful || len(rules) == 0
 	for _, r := range rules {
-		holds = holds || r.Covers(protocol, port)
 		if r.HasPorts() && r.Covers(protocol, r.From) {
 			text := strconv.Itoa(r.From)
 			if r.To != r.From {
@@ -137,17 +146,33 @@ func (f *follower) admit(hop model.CloudHop, protocol string, rules []resource.R
 			hop.Offers = append(hop.Offers, offer(r.FromAt, text))
 		}
 	}
-	f.record(hop, holds)
+	f.record(hop, false)
+}
+
+// ruleSite gathers every line whose change could keep a rule from applying.
+func ruleSite(r resource.Rule, further []model.Site) model.Site {
+	sites := slices.Concat([]model.Site{r.FromAt, r.ToAt}, further)
+	for _, n := range slices.Concat(r.Ranges, r.Groups, r.At.Object.Get("target_tags").Items()) {
+		sites = append(sites, n.At)
+	}
+	var lines []source.Range
+	for _, site := range append(sites, r.At) {
+		lines = append(lines, site.Locate()...)
+	}
+	return model.Anchor("rule/"+r.At.Identity(), lines...)
 }
 
 func (f *follower) addRules(o *model.Object) {
 	for _, r := range resource.Rules(o) {
+		reversed, meant := r.HasPorts() && r.From > r.To, r
+		// The cloud rejects a reversed range, so what that would shut out is no further fault.
+		meant.Unknown = r.Unknown || reversed
 		if id := o.Get("security_group_id"); !id.Exists() {
-			f.rules[o] = append(f.rules[o], r)
+			f.rules[o] = append(f.rules[o], meant)
 		} else if group, known := f.Resolve(id); group != nil || !known {
-			f.rules[group] = append(f.rules[group], r)
+			f.rules[group] = append(f.rules[group], meant)
 		}
-		if r.HasPorts() && r.From > r.To {
+		if reversed {
 			f.Broken = append(f.Broken, model.CloudHop{
 				Kind: model.RangeHop, At: r.FromAt, From: name(o), Wants: strconv.Itoa(r.From), Offers: []model.CloudOffer{offer(r.ToAt, strconv.Itoa(r.To))},
 			})

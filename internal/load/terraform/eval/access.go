@@ -245,3 +245,6 @@ func Text(s string) *Value { return text(s) }
 
 // IsMap reports whether the value is a map or object.
 func (v *Value) IsMap() bool { return v.kind == mapKind }
+
+// IsCollection reports whether the value is a list, set, map or object.
+func (v *Value) IsCollection() bool { return v.kind == mapKind || v.isSequence() }

@@ -189,7 +189,7 @@ locals {
 	} {
 		v := start(t, files{"main.tf": sources + "locals { x = " + expr + " }"}).get(t, "local.x")
 		got := ""
-		if s := v.Secret(); s != nil {
+		if s := v.Secret().In(""); s != nil {
 			got = s.Source + map[bool]string{true: "?"}[s.Guessed]
 		}
 		if got != want || strings.Contains(strings.ToLower(fmt.Sprint(v.Plain())), "c4nary") {

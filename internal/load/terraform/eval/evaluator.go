@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/terraform/module"
@@ -139,7 +140,7 @@ func (m *Instance) Evaluate(expr hclsyntax.Expression) *Value {
 	return (&scope{Instance: m}).eval(expr)
 }
 
-// Resources returns the instances of a resource block. When their number is unknown, one stands for all.
+// Resources returns the instances of a resource block, or of a call to a remote module. When their number is unknown, one stands for all.
 func (m *Instance) Resources(b *module.Block) []*Resource {
 	m.value(b)
 	return m.resources[b]
@@ -210,13 +211,16 @@ func (m *Instance) variable(b *module.Block) *Value {
 		if m.caller != nil && v.kind == scalarKind && v.Text() == "" {
 			return v
 		}
-		return m.e.conceal(v, b.Name, &Secret{Source: b.Address, At: b.Header})
+		return m.e.conceal(v, b.Name, &Secret{Source: b.Address, At: b.Header, throughout: constraint.Equals(cty.Map(cty.String))})
 	}
 	return m.e.named(v, b.Name, b.Address, b.Header)
 }
 
 func (m *Instance) call(b *module.Block, key string, s *scope) *Value {
 	node := m.Children[b.Name]
+	if node == nil {
+		m.resource(b, key, s) // Only its arguments can be read.
+	}
 	if node == nil || !node.Complete() && len(node.Blocks) == 0 {
 		return unknown().Via(b.Header)
 	}

@@ -112,7 +112,7 @@ func (r *Resource) refer(name string) *Value {
 	return v.with(func(v *Value) { v.of, v.attribute = r, name })
 }
 
-// computed knows the data sources that only render text.
+// computed knows the attributes that are only text made of the arguments.
 func (r *Resource) computed(name string) *Value {
 	switch kind := r.Block.Type; {
 	case kind == "template_file" && name == "rendered":
@@ -124,6 +124,8 @@ func (r *Resource) computed(name string) *Value {
 		}
 		parts := concatenate(contents...)
 		return obscured(parts).with(func(v *Value) { v.wrapped = parts })
+	case kind == "aws_ecr_repository" && name == "repository_url" && r.Get("name").isString():
+		return concatenate(unknown(), text("/"), r.Get("name"))
 	case kind == "local_file" && name == "content" && r.Block.Kind == module.Data:
 		return r.scope.file(r.Get("filename"))
 	default:

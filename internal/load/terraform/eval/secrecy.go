@@ -1,10 +1,12 @@
 package eval
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/planreview/planreview/internal/load/terraform/module"
 	"github.com/planreview/planreview/internal/secret"
 	"github.com/planreview/planreview/internal/source"
 )
@@ -16,10 +18,43 @@ type Secret struct {
 	At     source.Range
 	// Guessed is set when only a name suggests that it is secret.
 	Guessed bool
+	// latent is set for what is kept like a secret, but may well be a host or an ID. It counts only where a credential goes.
+	latent bool
+	// throughout is set for a map of like values, each of which is as secret as the next.
+	throughout bool
 }
 
+func (s *Secret) rank() int {
+	switch {
+	case s == nil:
+		return 0
+	case s.latent:
+		return 1
+	case s.Guessed:
+		return 2
+	default:
+		return 3
+	}
+}
+
+func (s *Secret) asGuess() *Secret { return &Secret{Source: s.Source, At: s.At, Guessed: true} }
+func (s *Secret) asLatent() *Secret {
+	return &Secret{Source: s.Source, At: s.At, Guessed: true, latent: true}
+}
+
+// In returns the secret as it counts under a flag or variable of some name, or nil.
+func (s *Secret) In(carrier string) *Secret {
+	if s == nil || s.latent && !suggestsSecret(carrier) {
+		return nil
+	}
+	return s
+}
+
+// Latent reports whether only the place where it goes says that it is a credential.
+func (s *Secret) Latent() bool { return s.latent }
+
 func graver(a, b *Secret) *Secret {
-	if a == nil || b != nil && a.Guessed && !b.Guessed {
+	if b.rank() > a.rank() {
 		return b
 	}
 	return a
@@ -41,14 +76,51 @@ func (v *Value) Secret() *Secret {
 var settingName = regexp.MustCompile(`(?i)(^|[_./-])(user(name)?|login|host(name)?|port|name|ids?|arn|region|bucket|domains?|e?mail|endpoint|` +
 	`dbname|address|addr|zone|issuer|namespace|path|level|mode|ips?|cidrs?|version|image|tag|ami)$`)
 
-// partOf returns the secrecy of an unknown element. A secret document also holds hosts and IDs, so its keys decide.
+var (
+	// pointerName ends the name of what says where a secret is kept.
+	pointerName = regexp.MustCompile(`(?i)(^|[_./-])(name|arn|path|version)$`)
+	// secretHint ends the names that mean a credential when they are on something sensitive.
+	secretHint = regexp.MustCompile(`(?i)^-*key$|(^|[_./-])(dsn|licen[cs]e|secret[_-]?id|conn(ection)?[_-]?str(ing)?|(database|db|postgres(ql)?|mysql|mongo(db)?|redis|amqp|webhook)[_-]?ur[li])$`)
+)
+
+func suggestsSecret(name string) bool {
+	return secret.SensitiveName(name) || secretHint.MatchString(name)
+}
+
+// element returns what is left of a collection's secrecy under one key. A secret document also holds hosts and IDs.
+func (s *Secret) element(key string) *Secret {
+	switch {
+	case s == nil:
+		return nil
+	case secret.SensitiveName(key) && !s.latent, key == "value", key == "0":
+		return s
+	case suggestsSecret(key), s.throughout && !settingName.MatchString(key) && !secret.SettingName(key):
+		return s.asGuess()
+	default:
+		return s.doubted(key)
+	}
+}
+
+// doubted returns the secrecy of a value whose name is that of a plain setting.
+func (s *Secret) doubted(name string) *Secret {
+	switch {
+	case s == nil, pointerName.MatchString(name):
+		return nil
+	case secretHint.MatchString(name):
+		return s.asGuess()
+	default:
+		return s.asLatent()
+	}
+}
+
+// partOf returns the secrecy of an unknown element.
 func partOf(own *Secret, parent *Value, name string) *Secret {
 	switch {
 	case own != parent.secret:
 		return own
-	case own != nil && !secret.SensitiveName(name) && name != "value" && name != "0":
-		return nil
-	case own == nil && secret.SensitiveName(name) && parent.kind == unknownKind && parent.of == nil:
+	case own != nil:
+		return own.element(name)
+	case secret.SensitiveName(name) && parent.kind == unknownKind && parent.of == nil:
 		guess := &Secret{Source: name, Guessed: true}
 		if lines := parent.Origins(); len(lines) > 0 {
 			guess.At = lines[len(lines)-1]
@@ -84,6 +156,8 @@ var secretAttributes = map[string][]string{
 	"consul_acl_token_secret_id":                    {"secret_id"},
 }
 
+var azureSecret = regexp.MustCompile(`(^|_)(primary|secondary)_(\w+_)?(connection_string|key)$`)
+
 // attributeSecret judges an attribute of a resource or data source.
 func attributeSecret(r *Resource, name string) *Secret {
 	b := r.Block
@@ -92,6 +166,12 @@ func attributeSecret(r *Resource, name string) *Secret {
 	case slices.Contains(secretAttributes[b.Type], name) && (b.Type == "random_password" || !settingName.MatchString(b.Name)):
 		return found
 	case b.Type == "aws_ssm_parameter" && name == "value" && (b.Text("type") == "SecureString" && !settingName.MatchString(b.Name) || secret.SensitiveName(b.Name)):
+		return found
+	case b.Type == "aws_ssm_parameter" && name == "value" && suggestsSecret(path.Base(r.Get("name").Text())):
+		return found.asGuess()
+	case b.Type == "aws_ssm_parameter" && name == "value" && b.Kind != module.Resource:
+		return found.doubted(path.Base(r.Get("name").Text()))
+	case strings.HasPrefix(b.Type, "azurerm_") && azureSecret.MatchString(name):
 		return found
 	case strings.HasPrefix(b.Type, "random_") && slices.Contains([]string{"result", "hex", "b64_std", "b64_url"}, name) && secret.SensitiveName(b.Name):
 		return found
@@ -111,7 +191,7 @@ func (e *Evaluator) conceal(v *Value, name string, s *Secret) *Value {
 	case v.kind > partialKind:
 		return v.Reshape(func(key string, field *Value) (string, *Value) {
 			if key != "" && !secret.SensitiveName(key) && field.kind <= partialKind {
-				return key, e.conceal(field, key, nil)
+				return key, e.conceal(field, key, s.element(key))
 			}
 			return key, e.conceal(field, name, s)
 		})
@@ -119,14 +199,14 @@ func (e *Evaluator) conceal(v *Value, name string, s *Secret) *Value {
 		e.env.Secrets.Opaque(name, v.Text())
 	}
 	if settingName.MatchString(name) {
-		s = nil
+		s = s.doubted(name)
 	}
 	return &Value{trail: v.trail, secret: graver(v.secret, s), of: v.of, attribute: v.attribute}
 }
 
 // named judges a value by the name of the variable or local that holds it.
 func (e *Evaluator) named(v *Value, name, address string, at source.Range) *Value {
-	if v.secret != nil || v.kind != unknownKind && v.kind != scalarKind || v.failed || !secret.SensitiveName(name) {
+	if v.secret.In("") != nil || v.kind != unknownKind && v.kind != scalarKind || v.failed || !secret.SensitiveName(name) {
 		return v
 	}
 	guess := &Secret{Source: address, At: at, Guessed: true}
@@ -145,8 +225,8 @@ func (e *Evaluator) named(v *Value, name, address string, at source.Range) *Valu
 
 // declassified is what nonsensitive leaves of a secret: it is often used only to get past Terraform's own check.
 func declassified(s *Secret) *Secret {
-	if s == nil || !slices.ContainsFunc(strings.Split(s.Source, "."), secret.SensitiveName) {
+	if s.In("") == nil || !slices.ContainsFunc(strings.Split(s.Source, "."), secret.SensitiveName) {
 		return nil
 	}
-	return &Secret{Source: s.Source, At: s.At, Guessed: true}
+	return s.asGuess()
 }

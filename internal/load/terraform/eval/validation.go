@@ -44,7 +44,9 @@ func Validator(ctx context.Context, env load.Env, node *module.Node, variable *m
 		m.values[variable.Address] = v
 		status := model.StatusFound
 		for _, condition := range conditions(variable) {
-			if holds, known := m.Evaluate(condition.Expr).truth(); !known {
+			result := m.Evaluate(condition.Expr)
+			// A condition that stumbles over null rejects it as surely as one that is false.
+			if holds, known := result.truth(); !known && (!result.failed || !v.IsNull()) {
 				status = model.StatusUnknown
 			} else if !holds {
 				return model.StatusAbsent, module.Lines(condition.SrcRange)
@@ -63,10 +65,24 @@ func Samples(ctx context.Context, env load.Env, node *module.Node, variable *mod
 		}
 	}
 	top := New(ctx, env, node, Inputs{}).top
+	var texts []string
+	var recase func(string) string
+	mentionsNull := false
 	for _, condition := range conditions(variable) {
 		module.Visit(condition.Expr, func(x *hclsyntax.LiteralValueExpr) {
 			if v := FromCty(x.Val); v.Known() {
 				add(v.scalar)
+			}
+			mentionsNull = mentionsNull || x.Val.IsNull()
+		})
+		module.Visit(condition.Expr, func(x *hclsyntax.FunctionCallExpr) {
+			switch {
+			case x.Name == "lower":
+				recase = strings.ToUpper
+			case x.Name == "upper":
+				recase = strings.ToLower
+			case (x.Name == "regex" || x.Name == "regexall") && len(x.Args) > 0:
+				texts = append(texts, matching(top.Evaluate(x.Args[0]).Text())...)
 			}
 		})
 		module.Visit(condition.Expr, func(x *hclsyntax.ScopeTraversalExpr) {
@@ -80,9 +96,20 @@ func Samples(ctx context.Context, env load.Env, node *module.Node, variable *mod
 			}
 		})
 	}
+	for _, v := range scalars {
+		if recase != nil && v.Type() == cty.String {
+			texts = append(texts, recase(v.AsString()))
+		}
+	}
+	for _, text := range texts {
+		add(cty.StringVal(text))
+	}
 	constraint, _ := variable.Constraint()
 	samples := shaped(constraint, scalars[:min(len(scalars), maxSamples)])
-	return samples[:min(len(samples), maxSamples)]
+	if samples = samples[:min(len(samples), maxSamples)]; mentionsNull && variable.Nullable() {
+		samples = append(samples, cty.NullVal(cty.DynamicPseudoType))
+	}
+	return samples
 }
 
 func shaped(t cty.Type, scalars []cty.Value) []cty.Value {

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -154,6 +155,20 @@ func (v *Value) Unwrapped() *Value {
 	return v
 }
 
+var carrier = regexp.MustCompile(`([\w.-]+)["']?(?: *[=:] *|",? *"| )["']?$`)
+
+// carrierBefore returns the flag, variable or key that the text so far ends in, or "".
+func carrierBefore(pieces []load.Piece) string {
+	if len(pieces) == 0 {
+		return ""
+	}
+	text := pieces[len(pieces)-1].Text
+	if match := carrier.FindStringSubmatch(text[strings.LastIndexByte(text, '\n')+1:]); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
 // Rendered returns a string in pieces.
 func (v Variant) Rendered() load.Rendered {
 	out := load.Rendered{Variant: v.Name}
@@ -169,7 +184,7 @@ func (v Variant) Rendered() load.Rendered {
 		if p.at.File == "" && len(whole) > 0 {
 			next.Template = whole[0]
 		}
-		if p.secret != nil {
+		if p.secret != nil && p.secret.In(carrierBefore(out.Pieces)) != nil {
 			next.Secret, next.SecretAt, next.Guessed = p.secret.Source, p.secret.At, p.secret.Guessed
 		}
 		out.Pieces = append(out.Pieces, next)

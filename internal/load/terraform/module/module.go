@@ -27,6 +27,7 @@ const (
 	Resource  Kind = "resource"
 	Data      Kind = "data"
 	Ephemeral Kind = "ephemeral"
+	Action    Kind = "action"
 )
 
 // Block is one declaration. A local is a block whose only attribute is value.
@@ -60,7 +61,15 @@ func (b *Block) Constant(name string) cty.Value {
 
 // Text returns an attribute that is a constant string, or "".
 func (b *Block) Text(name string) string {
-	if v := b.Constant(name); v.IsKnown() && !v.IsNull() && v.Type() == cty.String {
+	if expr := b.Expr(name); expr != nil {
+		return Text(expr)
+	}
+	return ""
+}
+
+// Text returns an expression that is a constant string, or "".
+func Text(expr hclsyntax.Expression) string {
+	if v := Constant(expr); v.IsKnown() && !v.IsNull() && v.Type() == cty.String {
 		return v.AsString()
 	}
 	return ""
@@ -175,6 +184,9 @@ func read(env load.Env, dir string) *Module {
 		case file.Syntax != nil:
 			m.Problems, m.Unparsed = append(m.Problems, *file.Syntax), true
 		default:
+			if file.Encoding != nil {
+				m.Problems = append(m.Problems, *file.Encoding)
+			}
 			for _, block := range file.Body.Blocks {
 				m.addBlock(file, block)
 			}
@@ -184,8 +196,8 @@ func read(env load.Env, dir string) *Module {
 }
 
 var (
-	labelCounts = map[Kind]int{Variable: 1, Output: 1, Call: 1, Resource: 2, Data: 2, Ephemeral: 2}
-	prefixes    = map[Kind]string{Variable: "var.", Output: "output.", Call: "module.", Data: "data.", Ephemeral: "ephemeral."}
+	labelCounts = map[Kind]int{Variable: 1, Output: 1, Call: 1, Resource: 2, Data: 2, Ephemeral: 2, Action: 2}
+	prefixes    = map[Kind]string{Variable: "var.", Output: "output.", Call: "module.", Data: "data.", Ephemeral: "ephemeral.", Action: "action."}
 )
 
 func (m *Module) addBlock(file *File, block *hclsyntax.Block) {

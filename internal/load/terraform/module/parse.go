@@ -2,6 +2,7 @@ package module
 
 import (
 	"bytes"
+	"path"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -40,27 +41,30 @@ type File struct {
 	// Body holds what could be parsed. A JSON file is translated to the native syntax.
 	Body   *hclsyntax.Body
 	Syntax *Problem
+	// Encoding is set when Terraform cannot read the bytes, although their text parses.
+	Encoding *Problem
 }
 
 // ParseFile reads a configuration or variables file. The error is a *LimitError or one of tree.ReadFile's.
 func ParseFile(env load.Env, name string) (*File, error) {
-	text, err := env.Tree.Text(name)
+	data, err := env.Tree.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
 	// Every node of a syntax tree holds its file's name, so the name is part of the key.
-	file := load.Cached(env.Cache, append([]byte(name+"\x00"), text...), func() *File { return parse(name, text) })
+	file := load.Cached(env.Cache, append([]byte(name+"\x00"), data...), func() *File { return parse(name, data) })
 	if file == nil {
 		return nil, &LimitError{name}
 	}
 	return file, nil
 }
 
-func parse(name string, text []byte) *File {
+func parse(name string, data []byte) *File {
+	text := source.Decode(data)
 	if TooComplex(text, hclsyntax.LexConfig) {
 		return nil
 	}
-	f := &File{Name: name, Text: text}
+	f := &File{Name: name, Text: text, Encoding: encodingProblem(name, data)}
 	var diagnostics hcl.Diagnostics
 	if strings.HasSuffix(name, ".json") {
 		f.Body, diagnostics = parseJSON(name, text)
@@ -71,6 +75,20 @@ func parse(name string, text []byte) *File {
 	}
 	f.Syntax = syntaxProblem(name, diagnostics)
 	return f
+}
+
+// encodingProblem finds what Windows tools often write. Only the native syntax allows a byte order mark.
+func encodingProblem(name string, data []byte) *Problem {
+	p := &Problem{ID: "encoding/" + path.Base(name), At: source.At(name, 1), Fix: "Save it as UTF-8 without a byte order mark."}
+	switch {
+	case bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0:
+		p.Cause = "`" + name + "` is encoded as UTF-16, and Terraform reads only UTF-8."
+	case strings.HasSuffix(name, ".json") && bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
+		p.Cause = "`" + name + "` starts with a byte order mark, which Terraform does not accept in JSON."
+	default:
+		return nil
+	}
+	return p
 }
 
 // ParseTemplate reads a text as templatefile does. The error is a *LimitError.

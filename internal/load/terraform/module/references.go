@@ -15,15 +15,29 @@ type Reference struct {
 	Address string
 	// Attribute is the name that follows the address and any index, or "".
 	Attribute string
-	// Indexed is set when an index comes between the two.
-	Indexed bool
-	At      source.Range
+	Access    Access
+	// Attempted is set inside try and can, which take a missing output in their stride. Only modules are checked for it.
+	Attempted bool
+	At        source.Range
 	// Argument is the block's own attribute or nested block that holds the reference.
 	Argument string
 }
 
+// Access is how a reference gets from a declaration to an attribute.
+type Access uint8
+
+// The ways to an attribute.
+const (
+	// Direct is module.a.b.
+	Direct Access = iota
+	// Element is module.a[key].b, or v.b in a loop over module.a.
+	Element
+	// Splat is module.a[*].b.
+	Splat
+)
+
 // builtinRoots name values that no block declares.
-var builtinRoots = []string{"count", "each", "self", "path", "terraform", "tofu"}
+var builtinRoots = []string{"self", "caller", "path", "terraform", "tofu"}
 
 // notExpressions hold names of providers, attributes and types, which only look like references.
 var notExpressions = []string{"provider", "providers", "ignore_changes"}
@@ -66,6 +80,7 @@ func appendNested(refs []Reference, block *hclsyntax.Block, argument string, ite
 }
 
 func appendReferences(refs []Reference, expr hclsyntax.Expression, argument string, iterators []string) []Reference {
+	var calls *callReads
 	for _, traversal := range hclsyntax.Variables(expr) {
 		root := traversal.RootName()
 		if slices.Contains(builtinRoots, root) || slices.Contains(iterators, root) {
@@ -75,9 +90,18 @@ func appendReferences(refs []Reference, expr hclsyntax.Expression, argument stri
 			ref := Reference{Address: address, At: Lines(traversal.SourceRange()), Argument: argument}
 			if names := Names(rest); len(names) > 0 {
 				ref.Attribute = names[0]
-				_, ref.Indexed = rest[0].(hcl.TraverseIndex)
+				if _, indexed := rest[0].(hcl.TraverseIndex); indexed {
+					ref.Access = Element
+				}
 			}
-			refs = append(refs, ref)
+			if root != "module" {
+				refs = append(refs, ref)
+				continue
+			}
+			if calls == nil {
+				calls = findCallReads(expr)
+			}
+			refs = append(refs, calls.expand(ref, traversal.SourceRange())...)
 		}
 	}
 	return refs
@@ -87,7 +111,7 @@ func appendReferences(refs []Reference, expr hclsyntax.Expression, argument stri
 func SplitAddress(traversal hcl.Traversal) (string, hcl.Traversal) {
 	address, length := traversal.RootName(), 2
 	switch address {
-	case "data", "ephemeral", "resource":
+	case "data", "ephemeral", "resource", "action":
 		length = 3
 	}
 	if len(traversal) < length {
