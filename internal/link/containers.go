@@ -117,6 +117,7 @@ func (l *linker) followContainers() {
 				if len(c.Ports) > 0 && !listen.Unknown {
 					l.addPort(l.listenLink(pod, c, listen))
 				}
+				l.followBind(pod, c, listen)
 			}
 			for _, listen := range model.ListenPorts(nil, l.configured(pod, c)) {
 				if len(c.Ports) > 0 && !listen.Unknown {
@@ -127,6 +128,20 @@ func (l *linker) followContainers() {
 				}
 			}
 		}
+	}
+}
+
+// followBind finds a Service that leads to a port on loopback. With a second container or listener, one may be a proxy.
+func (l *linker) followBind(pod *offer, c model.Container, listen model.Port) {
+	pods := []*offer{pod}
+	if !listen.Loopback || len(running(pods)) > 1 || slices.ContainsFunc(c.Listens, func(p model.Port) bool { return p.Unknown || p.Number == listen.Number && !p.Loopback }) {
+		return
+	}
+	if i := slices.IndexFunc(l.reached[pod], func(p servicePort) bool { return resolveTarget(p.target, pods).Number == listen.Number }); i >= 0 {
+		l.addPort(model.PortLink{
+			Hop: model.BindHop, From: *pod.subject(), Via: listen.Name, Wants: listen, To: l.reached[pod][i].port.At.Object.Subject(),
+			Status: model.StatusAbsent, Local: true, ID: c.At.Identity() + "/" + listen.Name,
+		})
 	}
 }
 

@@ -160,6 +160,7 @@ func (s *site) link() model.Links {
 	l.followPolicies()
 	l.followMonitors()
 	l.explainSelections()
+	l.followPeers()
 	l.compareWithBase()
 	return l.Links
 }

@@ -13,14 +13,15 @@ import (
 type servicePort struct {
 	port model.Port
 	// target is the port itself when the entry names none.
-	target model.Port
-	node   model.Port
+	target   model.Port
+	node     model.Port
+	protocol model.Node
 }
 
 func portsOf(service *model.Object) []servicePort {
 	var ports []servicePort
 	for _, entry := range service.Get("spec", "ports").Items() {
-		p := servicePort{port: model.NamedPortOf(entry, "port"), node: model.PortOf(entry.Get("nodePort"))}
+		p := servicePort{port: model.NamedPortOf(entry, "port"), node: model.PortOf(entry.Get("nodePort")), protocol: entry.Get("protocol")}
 		if p.target = model.PortOf(entry.Get("port")); entry.Get("targetPort").Exists() {
 			p.target = model.PortOf(entry.Get("targetPort"))
 		}
@@ -98,6 +99,9 @@ func (l *linker) followRoute(n need, found []*offer) {
 }
 
 func (l *linker) addPort(link model.PortLink) {
+	if link.Status == model.StatusAbsent && l.Rewired {
+		link.Status = model.StatusUnknown
+	}
 	if link.Status != model.StatusAbsent {
 		link.Instead = nil
 	}
@@ -145,6 +149,9 @@ func (l *linker) followServices() {
 				Upstream: l.upstream[service][p.port.Number], Local: pods[0].site == l.site, ID: p.port.At.Identity(),
 			}
 			link.Status = l.targetStatus(p, ports, pods)
+			if number, _ := lookUp(p.target, link.Offers); link.Status == model.StatusAbsent && number == model.StatusFound && p.protocol.Exists() {
+				link.Wants.At = p.protocol.At
+			}
 			link.Probed = link.Status == model.StatusAbsent && p.target.Number != 0 && l.undeclared(p.target, pods, true) == model.StatusFound
 			l.addPort(link)
 			targeted = append(targeted, pods)
@@ -248,7 +255,7 @@ func (l *linker) followPolicyPorts(policy *model.Object, rule model.Node, admitt
 		if link.Status, same = lookUp(link.Wants, declared); same >= 0 && !slices.ContainsFunc(policyProtocols(rule, entry), func(protocol string) bool {
 			return model.IsUnknown(protocol) || slices.ContainsFunc(declared, func(d model.Port) bool { return d.Number == declared[same].Number && d.Protocol == protocol })
 		}) {
-			link.Status = model.StatusAbsent
+			link.Status, link.Wants.At = model.StatusAbsent, entry.At
 			l.addPort(link)
 			continue
 		}

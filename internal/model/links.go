@@ -82,6 +82,8 @@ type Selection struct {
 	Clue    *Clue     `json:"clue"`
 	// Labels are those of the clue's object, as a selector would write them.
 	Labels Value `json:"labels"`
+	// Peer is set for the selector by which a NetworkPolicy admits other pods. Only broken ones are listed.
+	Peer bool `json:"peer"`
 }
 
 // Hop is one step of traffic's way to a process.
@@ -95,6 +97,7 @@ const (
 	TargetHop   Hop = "target"   // a Service to its pods
 	ProbeHop    Hop = "probe"    // the kubelet to a container
 	ListenHop   Hop = "listen"   // a flag to the ports that the container declares
+	BindHop     Hop = "bind"     // a Service to a port that is opened on loopback only
 	PolicyHop   Hop = "policy"   // a NetworkPolicy to its pods
 	MonitorHop  Hop = "monitor"  // a ServiceMonitor or PodMonitor to what it scrapes
 )

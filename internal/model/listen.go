@@ -41,11 +41,21 @@ func ListenPorts(args []Value, env []EnvVar) []Port {
 			s.at, value = env[i].At, env[i].Text
 		}
 		if port, ok := listenPort(strings.TrimLeft(strings.TrimPrefix(s.name, "-D"), "-"), value); ok {
-			port.At, port.Name = s.at, s.name
+			port.At, port.Name, port.Loopback = s.at, s.name, loopback.MatchString(value)
+			// A host of its own goes with the plain port, and is then the line to blame.
+			if i := slices.IndexFunc(settings, isLoopbackHost); i >= 0 && s.name == "--port" {
+				port.At, port.Loopback = settings[i].at, true
+			}
 			ports = append(ports, port)
 		}
 	}
 	return ports
+}
+
+var loopback = regexp.MustCompile(`^([a-z]+://)?(127\.0\.0\.1|localhost)(:[0-9]+)?$`)
+
+func isLoopbackHost(s setting) bool {
+	return (s.name == "--host" || s.name == "--bind") && loopback.MatchString(strings.Trim(s.value, `"'`))
 }
 
 // setting is a flag or a variable with its value, or a word of a command, which has no name.

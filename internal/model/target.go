@@ -66,6 +66,8 @@ type Target struct {
 	Partial bool
 	// Fragment is set for a base that nothing builds on. What it lacks, its users may supply.
 	Fragment bool
+	// Rewired is set when Argo CD or Flux has patches of its own that may change a port.
+	Rewired bool
 	// Orphan is set for an overlay that the kustomization above it leaves out, and that nothing else deploys.
 	Orphan bool
 	// Unseen lists the kinds that a part which was left out might supply. "*" is any kind.

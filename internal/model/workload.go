@@ -72,6 +72,8 @@ type Port struct {
 	Name     string `json:"name"`
 	Protocol string `json:"protocol"`
 	Unknown  bool   `json:"unknown"`
+	// Loopback is set for a listening port that is opened on 127.0.0.1 only.
+	Loopback bool `json:"loopback"`
 }
 
 // PortOf reads a field that holds a port's number or name.

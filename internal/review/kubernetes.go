@@ -85,6 +85,10 @@ func place(target *model.Target, deployers []discover.Deployer) {
 		if d.Patched {
 			target.Unseen = append(target.Unseen, "*")
 		}
+		if d.PatchesPorts() {
+			target.Rewired = true
+			target.Skip("the patches of %s `%s` are not applied, so its ports are not checked", d.Owner.Kind, d.Owner.Name)
+		}
 	}
 	if len(deployers) == 0 || slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return d.Namespace != deployers[0].Namespace }) {
 		return

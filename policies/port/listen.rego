@@ -28,6 +28,15 @@ findings contains ports.finding(link, {
 	ports.evident(link)
 }
 
+findings contains ports.finding(link, {
+	"title": sprintf("%s listens on loopback only", [text.subject(link.from)]),
+	"detail": sprintf("%s → %s ✗ nothing outside the pod can reach it.", [text.subject(link.to), ports.wanted(link.wants)]),
+	"fix": "Listen on `0.0.0.0`.",
+}) if {
+	some link in ports.broken
+	link.hop == "bind"
+}
+
 findings contains {
 	"at": stray.listens.at,
 	"title": sprintf("%s listens on another %s than its traffic goes to", [

@@ -16,7 +16,7 @@ findings contains {
 	"key": selection.selector,
 	"group": concat("/", [object.get(selection, ["clue", "before", field], selection.at) | some field in ["kind", "name"]]),
 	"severity": text.choose([selection.clue.certain, selection.from.kind] == [true, "Service"], "error", "warning"),
-	"title": sprintf("%s selects no %s", [text.subject(selection.from), selection.of]),
+	"title": title(selection),
 	"detail": sprintf("It asks for %s ✗ %s.", [text.code(selection.selector), other_side(selection)]),
 	"fix": text.choose(selection.clue.object == null, "Remove it too, or keep what it selects.", ""),
 	"related": [{"at": selection.labels.at, "message": "These are the labels."}],
@@ -25,6 +25,10 @@ findings contains {
 	selection.status == "absent"
 	selection.clue != null
 }
+
+title(selection) := sprintf("%s shuts out %s", [text.subject(selection.from), text.subject(selection.clue.object)]) if {
+	selection.peer
+} else := sprintf("%s selects no %s", [text.subject(selection.from), selection.of])
 
 other_side(selection) := sprintf("%s, which it selected, is gone", [text.subject(selection.clue.before)]) if {
 	selection.clue.object == null

@@ -43,6 +43,15 @@ func (s Source) Dir() string {
 	return ""
 }
 
+var portField = regexp.MustCompile(`(?i)\b(target|container|node)?ports?\b`)
+
+// PatchesPorts reports whether the deployer's own patches speak of ports.
+func (s Source) PatchesPorts() bool {
+	spec := s.Owner.Get("spec")
+	patches := slices.Concat(spec.Each("patches", "*", "patch"), spec.Each("source", "kustomize", "patches", "*", "patch"))
+	return slices.ContainsFunc(patches, func(patch model.Node) bool { return portField.MatchString(patch.Text()) })
+}
+
 // Mentioned reports whether a file can hold a source, without parsing it.
 func Mentioned(text []byte) bool {
 	return bytes.Contains(text, []byte("argoproj.io/v1alpha1")) && bytes.Contains(text, []byte("repoURL")) ||

@@ -72,7 +72,7 @@ var explanations = []explanation{
 	{`unknown field "([\w.-]+)"`, "`%s` is not a field of a kustomization.", "Check its spelling and indentation.", fieldNamed},
 	{`cannot unmarshal \w+ into Go struct field (?:\w+\.)*(\w+) of type ([\w.\[\]]+)`, "The field `%s` must be of type `%s`.", "Quote a number that is meant as text, and check the indentation.", fieldNamed},
 	{`(?:mapping key|key) "([\w./-]+)" already (?:defined|set)`, "The key `%s` is written twice in one map.", "Remove one of them.", duplicateKey},
-	{`resource with name ([\w.-]+) does not match a config with the following GVK`, "`replicas` names `%s`, which is no workload of the overlay.", "Correct the name, or remove the entry.", func(o *overlay, _ []string) yamldoc.Cursor { return fieldNamed(o, []string{"replicas"}) }},
+	{`resource with name ([\w.-]+) does not match a config with the following GVK`, "`replicas` names `%s`, which is no workload of the overlay.", "Correct the name, or remove the entry.", replicasNamed},
 	{`nothing selected by ([\w.\[\]/-]+)`, "The source of a replacement, `%s`, is not in the overlay.", "Correct the replacement's source.", replacements},
 	{"(?:unable to find field|fieldPath) [\"`]([\\w.\\[\\]=/*-]+)[\"`]", "A replacement uses the field `%s`, which is missing.", "Correct the path, or set `options.create: true`.", replacements},
 	{`expected kind (!?=) 'Component' for path '([^']+)'`, "A folder is listed under the wrong field (kind %s Component): `%s`.", "List components under `components` and everything else under `resources`.", nil},
@@ -214,6 +214,17 @@ func generatorNamed(o *overlay, names []string) yamldoc.Cursor {
 	for _, f := range o.files {
 		for _, entry := range append(f.top.Get("configMapGenerator").Items(), f.top.Get("secretGenerator").Items()...) {
 			if entry.Get("name").Text() == names[1] {
+				return entry
+			}
+		}
+	}
+	return yamldoc.Cursor{}
+}
+
+func replicasNamed(o *overlay, names []string) yamldoc.Cursor {
+	for _, f := range o.files {
+		for _, entry := range f.top.Get("replicas").Items() {
+			if entry.Get("name").Text() == names[0] {
 				return entry
 			}
 		}

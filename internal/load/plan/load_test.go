@@ -227,7 +227,7 @@ func TestInferRoot(t *testing.T) {
 	for _, c := range []struct{ hint, env, changed, want string }{
 		{want: "[envs/dev envs/prod]"},
 		{hint: "prod-plan.json", changed: "envs/dev/main.tf", want: "[envs/prod]"},
-		{hint: "/work/prod/repo/envs/dev", want: "[envs/dev]"},
+		{hint: "/srv/prod/repo/envs/dev", want: "[envs/dev]"},
 		{env: "prod", want: "[envs/prod]"},
 		{changed: "envs/dev/main.tf", want: "[envs/dev]"},
 	} {
