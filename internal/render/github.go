@@ -28,7 +28,7 @@ func GitHub(r *report.Report, _ Options) string {
 		switch {
 		case f.AtBase:
 			message += fmt.Sprintf("\nIt was at %s:%d before this change.", oneLine(f.File), f.Line)
-		case f.File != "":
+		case f.File != "" && !f.NoSource:
 			place = fmt.Sprintf("file=%s,line=%d,", commandProperty.Replace(f.File), max(f.Line, 1))
 		}
 		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", f.Severity, place, commandProperty.Replace(f.Rule), commandData.Replace(message))

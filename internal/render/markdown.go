@@ -157,7 +157,7 @@ func (m markdown) place(p report.Place) string {
 	if p.AtBase {
 		commit = m.Base
 	}
-	if m.RepositoryURL == "" || commit == "" {
+	if m.RepositoryURL == "" || commit == "" || p.NoSource {
 		return label
 	}
 	steps := strings.Split(p.File, "/")

@@ -95,3 +95,13 @@ func TestOverBudgetWholeUnitsGoFromTheBottom(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAFileOfTheRepositoryIsLinked(t *testing.T) {
+	for _, noSource := range []bool{false, true} {
+		r := report.New()
+		r.Head, r.Findings = "4be1c07", []report.Finding{{Rule: "plan/data-loss", Severity: report.Error, Place: report.Place{File: "prod", Line: 1, NoSource: noSource}}}
+		if text := Markdown(r, Options{RepositoryURL: "https://example.com/a/b"}); strings.Contains(text, "/blob/4be1c07/prod") == noSource {
+			t.Errorf("with NoSource %v, the comment is\n%s", noSource, text)
+		}
+	}
+}

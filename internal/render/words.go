@@ -194,6 +194,9 @@ func skipLines(r *report.Report, names targetNames) []string {
 	var lines []string
 	for _, group := range groupBy(r.Skipped, func(s report.Skip) string { return s.Reason }) {
 		targets := names.list(distinct(group, func(s report.Skip) string { return s.Target }))
+		if targets == tick(".") {
+			targets = "the top folder"
+		}
 		lines = append(lines, "in "+targets+", "+strings.TrimSuffix(group[0].Reason, ".")+".")
 	}
 	return lines
