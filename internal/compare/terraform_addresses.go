@@ -105,11 +105,12 @@ func rekeyed(was, b model.StateBlock, before, after moves) (model.AddressChange,
 func renames(stranded, added []model.StateBlock, before, after *model.Module) []model.AddressChange {
 	var changes []model.AddressChange
 	var renamed []string
+	old, now := contentsOf(before.Blocks), contentsOf(after.Blocks)
 	for _, was := range stranded {
 		if slices.ContainsFunc(renamed, func(outer string) bool { return below(was.Address, outer) }) {
 			continue
 		}
-		i := likest(was, added, before, after)
+		i := likest(was, added, old, now)
 		if i < 0 {
 			continue
 		}
@@ -134,14 +135,14 @@ func renames(stranded, added []model.StateBlock, before, after *model.Module) []
 	return changes
 }
 
-func likest(was model.StateBlock, candidates []model.StateBlock, before, after *model.Module) int {
+func likest(was model.StateBlock, candidates []model.StateBlock, before, after contents) int {
 	best, bestLikeness := -1, 0.0
 	for i, b := range candidates {
 		if b.Type != was.Type && (lineage(b.Type) != lineage(was.Type) || !hasName(was.Name())) {
 			continue
 		}
 		l := likeness(was, b)
-		if l < minLikeness && sharesResources(was, b, before.Blocks, after.Blocks) {
+		if l < minLikeness && sharesResources(before[was.Address+"."], after[b.Address+"."]) {
 			l = minLikeness
 		}
 		if l >= minLikeness && l > bestLikeness {

@@ -22,11 +22,14 @@ func isNextGeneration(from, to string) bool {
 	return generation.MatchString(to) && generation.ReplaceAllString(to, "") == generation.ReplaceAllString(from, "")
 }
 
-var typeVersion = regexp.MustCompile(`^(kubernetes_\w+)_v[0-9]\w*$`)
+var typeVersion = regexp.MustCompile(`_v[0-9]\w*$`)
 
 // lineage is the same for the types that manage one kind of thing under two names.
 func lineage(resourceType string) string {
-	return strings.Replace(typeVersion.ReplaceAllString(resourceType, "$1"), "aws_alb", "aws_lb", 1)
+	if strings.HasPrefix(resourceType, "kubernetes_") {
+		return typeVersion.ReplaceAllString(resourceType, "")
+	}
+	return strings.Replace(resourceType, "aws_alb", "aws_lb", 1)
 }
 
 // hasName reports whether some of a name is known, and isName whether all is.
@@ -69,19 +72,31 @@ func likeness(was, next model.StateBlock) float64 {
 	return share
 }
 
-// sharesResources reports whether two calls of one module give one of its resources the same name in the cloud.
-func sharesResources(was, next model.StateBlock, before, after []model.StateBlock) bool {
-	shared := false
-	for _, inner := range before {
-		rest, inside := strings.CutPrefix(inner.Address, was.Address+".")
-		if !inside || inner.NamedBy == "" {
-			continue
+// contents maps each module call to its own resources that have a name, by their addresses within it.
+type contents map[string]map[string]model.StateBlock
+
+func contentsOf(blocks []model.StateBlock) contents {
+	c := contents{}
+	for _, b := range blocks {
+		if call := enclosing(b.Address); call != "" && b.NamedBy != "" {
+			if c[call] == nil {
+				c[call] = map[string]model.StateBlock{}
+			}
+			c[call][b.Address[len(call):]] = b
 		}
-		if i := slices.IndexFunc(after, func(b model.StateBlock) bool { return b.Address == next.Address+"."+rest }); i >= 0 {
-			if inner.Name() != after[i].Name() {
+	}
+	return c
+}
+
+// sharesResources reports whether two calls of one module give its resources the same names in the cloud.
+func sharesResources(before, after map[string]model.StateBlock) bool {
+	shared := false
+	for address, old := range before {
+		if next, kept := after[address]; kept {
+			if old.Name() != next.Name() {
 				return false
 			}
-			shared = shared || isName(inner.Name())
+			shared = shared || isName(old.Name())
 		}
 	}
 	return shared

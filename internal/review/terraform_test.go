@@ -107,3 +107,21 @@ func meets(got, want string) bool {
 	rule, line, _ := strings.Cut(wantPlace, " at ")
 	return strings.HasPrefix(place, rule+" at ") && strings.Contains(place, line) && strings.Contains(message, wantMessage)
 }
+
+// One moved block serves every call of a module, and matching must not take time by the cube of their blocks.
+func TestTerraformRenamesInManyCalls(t *testing.T) {
+	var calls, old, renamed strings.Builder
+	for i := range 150 {
+		fmt.Fprintf(&calls, "module \"m%d\" {\n source = \"./part\"\n label = \"l%[1]d\"\n}\n", i)
+	}
+	for i := range 8 {
+		const queue = "resource \"aws_sqs_queue\" \"%s%d\" { name = \"${var.label}-%[2]d\" }\n"
+		fmt.Fprintf(&old, queue, "old", i)
+		fmt.Fprintf(&renamed, queue, "next", i)
+	}
+	base := policy.Files{"live/main.tf": []byte(calls.String()), "live/part/v.tf": []byte("variable \"label\" {}\n"), "live/part/main.tf": []byte(old.String())}
+	head := base.With(policy.Files{"live/part/main.tf": []byte(renamed.String())})
+	if got := alarms(reviewFiles(t, base, head, Options{}), head); len(got) != 1 || !strings.Contains(got[0], "8 addresses change") {
+		t.Errorf("got %q, want one finding for the module's 8 blocks", got)
+	}
+}

@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +14,8 @@ import (
 
 var (
 	// imageKey names a container's image in the arguments of most modules.
-	imageKey = regexp.MustCompile(`(^|_)image(_uri|_url)?$`)
+	imageKey       = regexp.MustCompile(`(^|_)image(_uri|_url)?$`)
+	imageReference = regexp.MustCompile(`^([\w.-]+:[0-9]+/)?[\w./-]+(:[\w.-]+)?(@(sha256:)?[0-9a-f]+)?$`)
 	// imageHolder names the arguments that may have one inside.
 	imageHolder = regexp.MustCompile(`image|container|services`)
 )
@@ -66,8 +66,7 @@ func (e *evaluation) imagesIn(n model.Node, owner string) []model.Container {
 	return containers
 }
 
-// isContainerImage tells a tagged reference from a machine image's name, URN or URL.
+// isContainerImage tells a tagged reference from a machine image's name or URN, and from a URL, which may hold a password.
 func isContainerImage(image model.Image) bool {
-	return image.Tag+image.Digest != "" && !strings.ContainsAny(image.Text, " \n") && !strings.Contains(image.Text, "://") &&
-		!strings.Contains(path.Base(image.Repository), ":") && !strings.HasPrefix(image.Text, "arn:")
+	return image.Tag+image.Digest != "" && imageReference.MatchString(strings.ReplaceAll(image.Text, model.UnknownText, "0"))
 }
