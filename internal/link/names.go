@@ -107,7 +107,8 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 			return model.StatusAbsent, &model.Clue{Kind: model.ClueRemoved, Before: gone[0].subject(), Object: twin, Certain: certain}
 		}
 	}
-	if former := l.formerTarget(n); former != nil && n.via == viaAddress && !l.mayLack(n.kind) {
+	// A part that was left out hardly supplies a slip of the name that resolved before.
+	if former := l.formerTarget(n); former != nil && (n.via == viaAddress && !l.mayLack(n.kind) || l.isSlipOf(n, former)) {
 		return model.StatusAbsent, &model.Clue{Kind: model.ClueTwin, Object: former}
 	}
 	if n.loose || l.mayLack(n.kind) || strings.HasSuffix(n.name, "-generated") {
@@ -131,6 +132,10 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 	return model.StatusAbsent, nil
 }
 
+func (l *linker) isSlipOf(n need, former *model.Subject) bool {
+	return len(l.Unseen) <= len(l.before.Unseen) && !n.loose && model.Misspelling(n.name, []string{former.Name}) != ""
+}
+
 // formerTarget returns the object that the same field named at the base, if that still exists.
 func (l *linker) formerTarget(n need) *model.Subject {
 	if l.before == nil {
@@ -150,7 +155,9 @@ func (l *linker) formerTarget(n need) *model.Subject {
 			old.from = n.from
 			// One setting can hold many addresses, and moving one to a Service from elsewhere is routine.
 			alike := old.name == n.name || model.Misspelling(n.name, []string{old.name}) != ""
-			if found := l.find(old); len(found) > 0 && (alike || found[0].site == l.site && n.via != viaAddress) {
+			// So is swapping a Secret of another target, or what a cluster provides, for one that is made by hand.
+			managed := n.kind != "Secret" && !n.shared
+			if found := l.find(old); len(found) > 0 && (alike || n.via != viaAddress && (found[0].site == l.site || managed && l.sure(found, n.namespace))) {
 				return found[0].subject()
 			}
 		}

@@ -98,7 +98,7 @@ func needsOf(o *model.Object) []need {
 		for _, dependency := range spec.Get("dependsOn").Items() {
 			ns.ref(dependency, "waits for", o.Kind).shared = true
 		}
-		for _, from := range slices.Concat(spec.Each("chartRef"), spec.Each("chart", "spec", "sourceRef"), spec.Each("valuesFrom", "*")) {
+		for _, from := range slices.Concat(spec.Each("sourceRef"), spec.Each("chartRef"), spec.Each("chart", "spec", "sourceRef"), spec.Each("valuesFrom", "*")) {
 			if !from.Get("optional").True() {
 				ns.ref(from, "reads", "").shared = true
 			}

@@ -26,12 +26,17 @@ type validator struct {
 	whole bool
 }
 
+// customGroups are known to be served through CustomResourceDefinitions, whose objects all have one rule for names.
+var customGroups = regexp.MustCompile(`(^|\.)(argoproj\.io|fluxcd\.io|cert-manager\.io|traefik\.io|coreos\.com|external-secrets\.io|istio\.io|gateway\.networking\.k8s\.io)$`)
+
 // Validate records on the target what the API server would reject. It needs the secrets, so it comes before Collect.
 func Validate(target *model.Target, objects []*model.Object) {
 	for _, o := range objects {
 		v := &validator{object: o, whole: target.Kind != model.Manifests && len(target.Unseen) == 0}
 		if v.checkSchema() && len(v.faults) == 0 {
 			v.checkValues()
+		} else if len(v.faults) == 0 && customGroups.MatchString(o.Group()) {
+			v.checkName(o.Get("metadata", "name"), "name", validation.IsDNS1123Subdomain)
 		}
 		target.Faults = append(target.Faults, v.faults[:min(len(v.faults), maxFaults)]...)
 	}

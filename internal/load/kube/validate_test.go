@@ -118,6 +118,14 @@ func TestValidateLeavesLaterSubstitutionsAlone(t *testing.T) {
 	}
 }
 
+func TestValidateChecksTheNamesOfKnownCustomKindsOnly(t *testing.T) {
+	for group, want := range map[string]int{"argoproj.io": 1, "user.openshift.io": 0} {
+		if faults := faultsOf(t, "{apiVersion: "+group+"/v1, kind: Thing, metadata: {name: myThing}}"); len(faults) != want {
+			t.Errorf("%s gives %+v", group, faults)
+		}
+	}
+}
+
 func TestValidateKnowsWhereBuiltInKindsLive(t *testing.T) {
 	for head, want := range map[string]int{"apiVersion: v1, kind: Deployment": 1, "apiVersion: v1, kind: configmap": 1, "apiVersion: serving.knative.dev/v1, kind: Service": 0} {
 		if faults := faultsOf(t, "{"+head+", metadata: {name: web}}"); len(faults) != want {
