@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,8 +14,13 @@ import (
 // FillChanges works out each pair's changes. An object that moves from one target to another is one object.
 func FillChanges(pairs []*Pair) {
 	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p *Pair) bool { return !p.Comparable() || p.regrouped && p.After != nil && p.After.Orphan })
-	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, placedID)
-	containers := match(pairs, defaultContainers, func(c *ownedContainer) string { return c.id })
+	ids := map[*model.Object]string{}
+	for _, p := range pairs {
+		maps.Copy(ids, pairingIDs(p))
+	}
+	idOf := func(o *model.Object) string { return cmp.Or(ids[o], o.ID) }
+	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, idOf)
+	containers := match(pairs, func(t *model.Target) []*ownedContainer { return defaultContainers(t, idOf) }, func(c *ownedContainer) string { return c.id })
 	for i, p := range pairs {
 		p.Changes.Terraform = moduleChanges(p)
 		for _, m := range objects[i] {
@@ -79,12 +85,30 @@ func findOverridden(pairs []*Pair, containers [][]matched[ownedContainer]) {
 	}
 }
 
-// placedID is an object's ID with the namespace that it ends up in, where only Argo CD or Flux gives it one.
-func placedID(o *model.Object) string {
-	if o.Platform != model.Kubernetes {
-		return o.ID
+// pairingIDs returns the IDs by which the objects of a pair are matched. An object that names no namespace on one side
+// may well have gone into the one that it names on the other, so both go by the ID that has it.
+func pairingIDs(p *Pair) map[*model.Object]string {
+	ids := map[*model.Object]string{}
+	if p.Before == nil || p.After == nil {
+		return ids
 	}
-	return strings.Replace(o.ID, o.Kind+"//", o.Kind+"/"+o.Namespace+"/", 1)
+	for _, sides := range [][2]*model.Target{{p.Before, p.After}, {p.After, p.Before}} {
+		own, named := map[string]bool{}, map[string]string{}
+		for _, o := range sides[0].Objects {
+			own[o.ID] = true
+		}
+		for _, o := range sides[1].Objects {
+			if o.Platform == model.Kubernetes && (!own[o.ID] || o.ID == o.Kind+"//"+o.Name) {
+				named[o.Kind+"//"+o.Name] = o.ID
+			}
+		}
+		for _, o := range sides[0].Objects {
+			if id := named[o.ID]; id != "" {
+				ids[o] = id
+			}
+		}
+	}
+	return ids
 }
 
 type matched[T any] struct{ before, after *T }
@@ -140,14 +164,14 @@ type ownedContainer struct {
 
 var instanceKey = regexp.MustCompile(`\[[^]]*\]`)
 
-func defaultContainers(t *model.Target) []*ownedContainer {
+func defaultContainers(t *model.Target, idOf func(*model.Object) string) []*ownedContainer {
 	var containers []*ownedContainer
 	for _, w := range t.Workloads {
 		for i, c := range w.Containers {
 			if w.Variant == "" {
 				id := w.Kind + "/" + w.Namespace + "/" + w.Name + "/" + c.Name
 				if w.At.Object != nil && w.At.Object.Platform == model.Kubernetes {
-					id = placedID(w.At.Object) + w.Pod.At.Path.Pointer() + "/" + c.Name
+					id = idOf(w.At.Object) + w.Pod.At.Path.Pointer() + "/" + c.Name
 				} else if o := w.At.Object; o != nil && o.Platform == model.Terraform {
 					// Its identity follows moved blocks, and lacks the keys of its instance.
 					id = o.Identity() + strings.Join(instanceKey.FindAllString(o.ID, -1), "") + "/" + c.Name

@@ -20,7 +20,7 @@ func Images(pairs []*Pair, others []*model.Target, scrub func(string) string) []
 	}
 	steady := map[string][]report.Running{}
 	for _, t := range others {
-		for _, c := range defaultContainers(t) {
+		for _, c := range defaultContainers(t, func(o *model.Object) string { return o.ID }) {
 			if key := authoredContainer(c.workload.Subject, c.Container); !bumped[c.Container] && t.Kind == model.Overlay && !t.Fragment && c.Image.Text != "" {
 				steady[key] = append(steady[key], report.Running{Target: t.Path, Image: scrub(c.Image.Text)})
 			}

@@ -160,10 +160,3 @@ func (x *Index) Terraform(dir string) terraform.Surroundings {
 	}
 	return around
 }
-
-// InsideTerraform reports whether a folder is that of a Terraform module, or lies below one other than the repository's top.
-func (x *Index) InsideTerraform(dir string) bool {
-	return slices.ContainsFunc(append(ancestors(dir), dir), func(folder string) bool {
-		return folder != "." && slices.ContainsFunc(x.env.Tree.List(folder), module.IsSourceFile)
-	})
-}

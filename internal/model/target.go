@@ -29,16 +29,22 @@ type TargetRef struct {
 	Variant string `json:"variant"`
 }
 
+// Sync says how a target is kept applied.
+type Sync string
+
+// The ways to sync. Without one, a target is applied by hand or by a pipeline, and perhaps only once.
+const (
+	SyncUpdates   Sync = "updates"   // an object that cannot be updated fails the sync
+	SyncRecreates Sync = "recreates" // it is deleted and created instead
+)
+
 // Facts is what a loader learns from one target alone.
 type Facts struct {
 	// Environment is the name that the settings give the target, or else one that its path suggests, such as prod, or "".
 	Environment string `json:"environment"`
 
-	// Embedded is set for plain manifests inside a Terraform module's folder. Terraform hands those to a provider, which
-	// may apply them only once.
-	Embedded bool `json:"embedded"`
-	// Forced is set for a target with a Job, when Argo CD or Flux is told to recreate what it cannot update.
-	Forced bool `json:"forced"`
+	// Sync is set only for a target with a Job. It says how Argo CD or Flux applies the target, if either does.
+	Sync Sync `json:"sync"`
 
 	Objects     []*Object        `json:"objects"`
 	Workloads   []*Workload      `json:"workloads"`

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/planreview/planreview/internal/compare"
+	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/report"
 )
@@ -32,15 +33,21 @@ func reviewTheRest(p *compare.Pair) {
 
 var scaffoldFolder = regexp.MustCompile(`(?i)(^|/)[._]?(templates?|skeletons?|skel|scaffold(ing|s)?|boilerplates?|[^/]*\{\{[^/]*)(/|$)`)
 
-// excuseScaffold clears the faults of an overlay that is there to be filled in and copied elsewhere. It lies in a folder
-// for templates, has not built there, and nothing deploys it.
-func (r *run) excuseScaffold(p *compare.Pair) {
+// excuseUndeployed clears the faults of a kustomization that has never been built where it is, and that nothing deploys:
+// one that is there to be filled in and copied, or a base that the change has taken out of its last overlay.
+func (r *run) excuseUndeployed(p *compare.Pair) {
 	t := p.After
-	if t == nil || t.Kind != model.Overlay || !t.Broken || len(t.Faults) == 0 || p.Before != nil && !p.Before.Broken || !scaffoldFolder.MatchString(t.Path) {
+	if t == nil || t.Kind != model.Overlay || !t.Broken || len(t.Faults) == 0 || p.Before != nil && !p.Before.Broken {
+		return
+	}
+	reason := "it lies among templates, and does not build as it stands"
+	if p.Before == nil && kustomize.FileIn(r.change.Base, t.Path) != "" && r.head.index.IsFragment(t.Path) {
+		reason = "no overlay includes this base any more, and it does not build"
+	} else if !scaffoldFolder.MatchString(t.Path) {
 		return
 	}
 	if len(r.head.index.DeployersOf(t.TargetRef)) == 0 && !r.setup.Settings.Discovery.Overlays.Name(t.Path) {
-		t.Faults, t.Skips = nil, []string{"it lies among templates, and does not build as it stands"}
+		t.Faults, t.Skips = nil, []string{reason}
 	}
 }
 

@@ -29,7 +29,6 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 		objects, remote, err = helm.Build(ctx, s.env, target, target.Path, s.release(target))
 	default:
 		objects = kube.Read(s.env, target, s.index.Manifests(target.Path))
-		target.Embedded = s.index.InsideTerraform(target.Path)
 	}
 	s.keepOriginals(objects)
 	kube.Validate(target, objects)
@@ -41,7 +40,11 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 	if hasJob || gitops.UsesVariables(objects) || slices.ContainsFunc(objects, kube.LacksNamespace) {
 		deployers = s.index.DeployersOf(target.TargetRef)
 	}
-	target.Forced = hasJob && slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return d.Recreates })
+	if hasJob && slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return !d.Recreates }) {
+		target.Sync = model.SyncUpdates
+	} else if hasJob && len(deployers) > 0 {
+		target.Sync = model.SyncRecreates
+	}
 	if target.Kind == model.Chart {
 		deployers = slices.DeleteFunc(deployers, func(d discover.Deployer) bool { return d.Name() != target.Variant })
 	}

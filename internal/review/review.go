@@ -87,7 +87,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	pairs := compare.Pairs(r.change, slices.DeleteFunc(r.base.targets(), r.base.isIdle), slices.DeleteFunc(r.head.targets(), r.head.isIdle))
 	for _, p := range pairs {
 		reviewTheRest(p)
-		r.excuseScaffold(p)
+		r.excuseUndeployed(p)
 		nomad.Compare(p.Before, p.After)
 	}
 	if !r.linting {

@@ -3,7 +3,7 @@
 # description: >-
 #   The API server refuses to update some fields, such as a workload's selector, a StatefulSet's claim templates and a
 #   Job's template. The overlay builds, and then the sync fails until someone deletes the object. Objects that their
-#   annotations tell Argo CD, Flux or Helm to recreate are not reported.
+#   annotations tell Argo CD, Flux or Helm to recreate are not reported, and a Job that nothing keeps applied is a note.
 # custom:
 #   severity: error
 #   fix: Undo it, give the object a new name, or plan to delete it first.
@@ -49,7 +49,7 @@ updates contains change if {
 
 forced(thing) if {
 	thing.kind == "Job"
-	input.forced
+	input.sync == "recreates"
 }
 
 recreated(body) if {
@@ -116,11 +116,20 @@ amount(claim) := units.parse(size) if {
 # A finished Job may be gone already, and a field that was left out may hold this very value in the cluster.
 severity(kind, before, after) := "note" if {
 	kind == "Job"
-	input.embedded
+	not reapplied(before, after)
 } else := "warning" if {
 	true in {kind in {"Job", "RoleBinding", "ClusterRoleBinding"}, null in {before, after}}
 	not "None" in {before, after}
 } else := "error"
+
+# A Job on its own is often run once by hand. A team whose bot bumps its digest already has a way to run it again.
+reapplied(_, _) if input.sync == "updates"
+
+reapplied(before, after) if {
+	some workload in input.workloads
+	workload.kind in {"Deployment", "StatefulSet", "DaemonSet"}
+	count({regex.replace(json.marshal(side), `@sha256:\w+`, "") | some side in [before, after]}) == 2
+}
 
 values(before, after) := sprintf(" from %s to %s", [text.code(show(before)), text.code(show(after))]) if {
 	shown := concat("", [show(before), show(after)])

@@ -149,6 +149,10 @@ func trace(bodies []map[string]any, resources []*resource) []*model.Object {
 		}
 	}
 	for _, o := range renamed {
+		// A patch can change the kind.
+		if i := slices.IndexFunc(resources, func(r *resource) bool { return !claimed[r] && r.opaque && r.name() == o.Name }); i >= 0 {
+			resources[i].kind = o.Kind
+		}
 		_ = claim(o, resources, func(r *resource) bool { return strings.Contains(o.Name, r.names[0]) }) || claim(o, resources, func(*resource) bool { return true })
 	}
 	return objects
