@@ -60,6 +60,9 @@ func (m markdown) footer() string {
 	if m.Head != "" {
 		parts = append(parts, code(m.Head[:min(len(m.Head), 7)]))
 	}
+	if len(m.Unplanned) > 0 {
+		parts = append(parts, "no plan for "+Inline(m.names.list(m.Unplanned)))
+	}
 	if m.FullReportURL != "" {
 		parts = append(parts, "[full report]("+m.FullReportURL+")")
 	}

@@ -141,7 +141,11 @@ func (n targetNames) list(targets []string) string {
 		if short := n[target]; short != "" {
 			target = short
 		}
-		shown = append(shown, tick(target))
+		if target == "." {
+			shown = append(shown, "the top folder")
+		} else {
+			shown = append(shown, tick(target))
+		}
 	}
 	if more := len(targets) - len(shown); more > 0 {
 		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), more)
@@ -194,9 +198,6 @@ func skipLines(r *report.Report, names targetNames) []string {
 	var lines []string
 	for _, group := range groupBy(r.Skipped, func(s report.Skip) string { return s.Reason }) {
 		targets := names.list(distinct(group, func(s report.Skip) string { return s.Target }))
-		if targets == tick(".") {
-			targets = "the top folder"
-		}
 		lines = append(lines, "in "+targets+", "+strings.TrimSuffix(group[0].Reason, ".")+".")
 	}
 	return lines

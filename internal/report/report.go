@@ -24,6 +24,8 @@ type Report struct {
 	// Targets lists what was reviewed, and Rules counts the rules that ran on each.
 	Targets []string `json:"targets"`
 	Rules   int      `json:"rules"`
+	// Unplanned lists the Terraform roots that were reviewed from their source alone.
+	Unplanned []string `json:"unplanned"`
 
 	Waived []Waived      `json:"waived"`
 	Setup  []SetupChange `json:"setup_changes"`
@@ -39,7 +41,7 @@ type Report struct {
 func New() *Report {
 	return &Report{
 		Version: Version, Findings: []Finding{}, Fixed: []Finding{}, Images: []Image{}, Charts: []Chart{},
-		Objects: []Object{}, Plans: []Plan{}, Skipped: []Skip{}, Targets: []string{},
+		Objects: []Object{}, Plans: []Plan{}, Skipped: []Skip{}, Targets: []string{}, Unplanned: []string{},
 		Waived: []Waived{}, Setup: []SetupChange{}, FailOn: FailOnError,
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
-	"github.com/planreview/planreview/internal/report"
 )
 
 // reviewTheRest lets a folder of manifests be compared although some of its files parse on neither side.
@@ -49,15 +48,4 @@ func (r *run) excuseUndeployed(p *compare.Pair) {
 	if len(r.head.index.DeployersOf(t.TargetRef)) == 0 && !r.setup.Settings.Discovery.Overlays.Name(t.Path) {
 		t.Faults, t.Skips = nil, []string{reason}
 	}
-}
-
-// movedSubmodules lists the submodules that the change points at another commit, if infrastructure code uses them.
-func (r *run) movedSubmodules() []report.Skip {
-	var skips []report.Skip
-	for _, name := range r.change.Files {
-		if r.change.Base.IsSubmodule(name) && r.change.Head.IsSubmodule(name) && r.head.index.UsesFolder(name) {
-			skips = append(skips, report.Skip{Target: name, Reason: "the submodule moves to another commit, whose files are not read"})
-		}
-	}
-	return skips
 }

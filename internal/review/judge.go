@@ -1,7 +1,9 @@
 package review
 
 import (
+	"bytes"
 	"context"
+	"strings"
 
 	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/link"
@@ -37,4 +39,17 @@ func (r *run) judge(ctx context.Context, engine *policy.Engine, pairs []*compare
 
 func input(t *model.Target, links model.Links, changes model.Changes) *model.Input {
 	return &model.Input{Version: model.InputVersion, Target: t.TargetRef, Facts: t.Facts, Links: links, Changes: changes}
+}
+
+// isFamiliar reports whether an object takes up an alpha or beta API version that the base already uses.
+// known remembers the answers, since each costs a search of the base.
+func (r *run) isFamiliar(c model.ObjectChange, known map[string]bool) bool {
+	if c.After == nil || c.Before != nil && c.Before.APIVersion == c.After.APIVersion || !strings.Contains(c.After.APIVersion, "alpha") && !strings.Contains(c.After.APIVersion, "beta") {
+		return false
+	}
+	version := c.After.APIVersion
+	if _, asked := known[version]; !asked {
+		known[version] = len(r.base.index.Grep(func(text []byte) bool { return bytes.Contains(text, []byte("apiVersion: "+version)) })) > 0
+	}
+	return known[version]
 }

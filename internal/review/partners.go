@@ -1,17 +1,14 @@
 package review
 
 import (
-	"bytes"
 	"context"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/discover"
 	"github.com/planreview/planreview/internal/link"
 	"github.com/planreview/planreview/internal/model"
-	"github.com/planreview/planreview/internal/report"
 )
 
 // maxSiblings bounds the overlays that are built only to say what other environments run.
@@ -85,30 +82,4 @@ func (r *run) loadSiblings(ctx context.Context, pairs []*compare.Pair) ([]*model
 		return nil, nil
 	}
 	return r.readAll(ctx, r.head, refs)
-}
-
-// isIdle reports whether a target is a base that has been taken out of its overlays. A base is never judged alone.
-func (s *side) isIdle(t *model.Target) bool { return t.Orphan && s.index.IsFragment(t.Path) }
-
-func (r *run) idleBases() []report.Skip {
-	var skips []report.Skip
-	for _, t := range r.head.targets() {
-		if r.head.isIdle(t) && !r.head.context[t.TargetRef] {
-			skips = append(skips, report.Skip{Target: t.Path, Reason: "no overlay includes this base, so nothing builds it"})
-		}
-	}
-	return skips
-}
-
-// isFamiliar reports whether an object takes up an alpha or beta API version that the base already uses.
-// known remembers the answers, since each costs a search of the base.
-func (r *run) isFamiliar(c model.ObjectChange, known map[string]bool) bool {
-	if c.After == nil || c.Before != nil && c.Before.APIVersion == c.After.APIVersion || !strings.Contains(c.After.APIVersion, "alpha") && !strings.Contains(c.After.APIVersion, "beta") {
-		return false
-	}
-	version := c.After.APIVersion
-	if _, asked := known[version]; !asked {
-		known[version] = len(r.base.index.Grep(func(text []byte) bool { return bytes.Contains(text, []byte("apiVersion: "+version)) })) > 0
-	}
-	return known[version]
 }

@@ -84,6 +84,37 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	if err := r.load(ctx, reached); err != nil {
 		return nil, err
 	}
+	pairs, err := r.widen(ctx, r.pair(plans))
+	if err != nil {
+		return nil, err
+	}
+	engine := policy.NewEngine(r.setup.Team)
+	added, fixed, err := r.sift(ctx, engine, pairs)
+	if err != nil {
+		return nil, err
+	}
+	if added, err = r.judgePlans(ctx, engine, plans, added); err != nil {
+		return nil, err
+	}
+	siblings, err := r.loadSiblings(ctx, pairs)
+	if err != nil {
+		return nil, err
+	}
+
+	out := report.New()
+	r.conclude(ctx, out, pairs, plans, added, fixed)
+	r.describeRules(out, engine)
+	out.Images = compare.Images(pairs, append(r.head.targets(), siblings...), r.secrets.Scrub)
+	out.Charts = compare.Charts(pairs, r.secrets.Scrub)
+	out.Objects = compare.Objects(pairs, r.secrets.Scrub)
+	r.reportCoverage(out, pairs, plans, added)
+	r.reportPlans(out, plans)
+	out.Targets = slices.Compact(out.Targets)
+	return out, nil
+}
+
+// pair sets each loaded target of the base beside that of the head, and works out what differs.
+func (r *run) pair(plans *planSet) []*compare.Pair {
 	pairs := compare.Pairs(r.change, slices.DeleteFunc(r.base.targets(), r.base.isIdle), slices.DeleteFunc(r.head.targets(), r.head.isIdle))
 	for _, p := range pairs {
 		reviewTheRest(p)
@@ -95,78 +126,33 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 		compare.FillLostSetters(r.change, pairs)
 		plans.overrule(pairs)
 	}
+	return pairs
+}
+
+// widen adds the targets that the change does not reach, but can break.
+func (r *run) widen(ctx context.Context, pairs []*compare.Pair) ([]*compare.Pair, error) {
 	partners, err := r.loadPartners(ctx, pairs)
 	if err != nil {
 		return nil, err
 	}
 	pairs = append(pairs, partners...)
-	if partners, err = r.crossTools(ctx, pairs); err != nil {
-		return nil, err
-	}
-	pairs = append(pairs, partners...)
+	partners, err = r.crossTools(ctx, pairs)
+	return append(pairs, partners...), err
+}
+
+// sift runs the rules on both sides, and keeps what the change brings and what it fixes.
+func (r *run) sift(ctx context.Context, engine *policy.Engine, pairs []*compare.Pair) (added, fixed []compare.Sighting, err error) {
 	inherited, err := r.loadInherited(ctx, pairs)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	engine := policy.NewEngine(r.setup.Team)
 	if err := r.judge(ctx, engine, slices.Concat(pairs, inherited)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	siblings, err := r.loadSiblings(ctx, pairs)
-	if err != nil {
-		return nil, err
-	}
-
 	var old []policy.Verdict
 	for _, p := range inherited {
 		old = append(old, p.Old...)
 	}
-	added, fixed := compare.Sift(r.change, pairs, old)
-	if added, err = r.judgePlans(ctx, engine, plans, added); err != nil {
-		return nil, err
-	}
-
-	out := report.New()
-	r.conclude(ctx, out, pairs, plans, added, fixed)
-	r.describeRules(out, engine)
-	out.Images = compare.Images(pairs, append(r.head.targets(), siblings...), r.secrets.Scrub)
-	out.Charts = compare.Charts(pairs, r.secrets.Scrub)
-	out.Objects = compare.Objects(pairs, r.secrets.Scrub)
-	for _, p := range pairs {
-		if r.reaches(p) {
-			out.Targets = append(out.Targets, p.Ref().Path)
-			out.Skipped = append(out.Skipped, r.skips(p, added)...)
-		}
-	}
-	out.Skipped = append(out.Skipped, slices.Concat(r.idleBases(), r.movedSubmodules())...)
-	r.reportPlans(out, plans)
-	out.Targets = slices.Compact(out.Targets)
-	return out, nil
-}
-
-// reaches tells a target that the change affects from one that was loaded only to link against.
-func (r *run) reaches(p *compare.Pair) bool {
-	if p.Before == nil || p.After == nil {
-		return !r.head.context[p.Ref()]
-	}
-	return len(p.Changes.Objects) > 0 || slices.ContainsFunc(p.Before.Files, r.change.Changed) || slices.ContainsFunc(p.After.Files, r.change.Changed)
-}
-
-// skips lists what could not be reviewed in a target, unless a finding already says so.
-func (r *run) skips(p *compare.Pair, added []compare.Sighting) []report.Skip {
-	if p.After == nil {
-		return nil
-	}
-	reasons := slices.Clone(p.After.Skips)
-	switch {
-	case p.After.Broken && len(p.After.Faults) > 0 && !slices.ContainsFunc(added, func(s compare.Sighting) bool { return s.Target == p.After.Path }):
-		reasons = append(reasons, "it does not load, and did not before this change either: "+p.After.Faults[0].Cause)
-	case !p.After.Broken && p.Before != nil && p.Before.Broken:
-		reasons = append(reasons, "it did not load before this change, so only the changed lines are judged")
-	}
-	skips := make([]report.Skip, len(reasons))
-	for i, reason := range reasons {
-		skips[i] = report.Skip{Target: p.After.Path, Reason: r.secrets.Scrub(reason)}
-	}
-	return skips
+	added, fixed = compare.Sift(r.change, pairs, old)
+	return added, fixed, nil
 }
