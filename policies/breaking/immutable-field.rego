@@ -126,9 +126,9 @@ severity(kind, before, after) := "note" if {
 reapplied(_, _) if input.sync == "updates"
 
 reapplied(before, after) if {
+	count({regex.replace(json.marshal(side), `@sha256:\w+`, "") | some side in [before, after]}) == 2
 	some workload in input.workloads
 	workload.kind in {"Deployment", "StatefulSet", "DaemonSet"}
-	count({regex.replace(json.marshal(side), `@sha256:\w+`, "") | some side in [before, after]}) == 2
 }
 
 values(before, after) := sprintf(" from %s to %s", [text.code(show(before)), text.code(show(after))]) if {
