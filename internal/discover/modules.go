@@ -30,10 +30,12 @@ type moduleFolder struct {
 }
 
 var (
-	sourceLine    = regexp.MustCompile(`(?:^|[{,])\s*"?source"?\s*[=:]\s*"([^"]*)"`)
-	backendLine   = regexp.MustCompile(`(?:^|\{)\s*(backend\s+"\w+"\s*\{|cloud\s*\{|"backend"\s*:\s*\{)`)
-	fileName      = regexp.MustCompile(`["/]([\w.@+-]+)"`)
-	literalPath   = regexp.MustCompile(`file(?:base64)?\(\s*"[^"]*["/][\w.@+-]+"|file(?:base64)?\(\s*"[\w.@+-]+"`)
+	sourceLine  = regexp.MustCompile(`(?:^|[{,])\s*"?source"?\s*[=:]\s*"([^"]*)"`)
+	backendLine = regexp.MustCompile(`(?:^|\{)\s*(backend\s+"\w+"\s*\{|cloud\s*\{|"backend"\s*:\s*\{)`)
+	fileName    = regexp.MustCompile(`["/]([\w.@+-]+)"`)
+	literalPath = regexp.MustCompile(`file(?:base64)?\(\s*"[^"]*["/][\w.@+-]+"|file(?:base64)?\(\s*"[\w.@+-]+"`)
+	// chosenSource finds a module's path in a condition or a local, by the double slash that only sources have.
+	chosenSource  = regexp.MustCompile(`"(\.\.?/[\w./-]*//[\w./-]*)"`)
 	terragruntDir = regexp.MustCompile(`^\$\{get_terragrunt_dir\(\)\}/|^(\$\{[^}]*\}/+)`)
 )
 
@@ -80,7 +82,11 @@ func appendNew(list []string, item string) []string {
 // addTerragrunt resolves a source that starts with a function call against every folder above the file.
 func (g *moduleGraph) addTerragrunt(env load.Env, file string, text []byte) {
 	g.terragrunt[path.Dir(file)] = append(g.terragrunt[path.Dir(file)], file)
-	for _, source := range scan(text).sources {
+	sources := scan(text).sources
+	for _, match := range chosenSource.FindAllSubmatch(text, -1) {
+		sources = append(sources, string(match[1]))
+	}
+	for _, source := range sources {
 		for _, above := range ancestors(file) {
 			if dir := path.Join(above, terragruntDir.ReplaceAllString(source, "")); env.Tree.IsDir(dir) {
 				g.terragrunt[dir] = append(g.terragrunt[dir], file)
