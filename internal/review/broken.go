@@ -1,6 +1,7 @@
 package review
 
 import (
+	"path"
 	"regexp"
 	"slices"
 
@@ -39,13 +40,20 @@ func (r *run) excuseUndeployed(p *compare.Pair) {
 	if t == nil || t.Kind != model.Overlay || !t.Broken || len(t.Faults) == 0 || p.Before != nil && !p.Before.Broken {
 		return
 	}
-	reason := "it lies among templates, and does not build as it stands"
+	reason := "it is a template, and does not build as it stands"
 	if p.Before == nil && kustomize.FileIn(r.change.Base, t.Path) != "" && r.head.index.IsFragment(t.Path) {
 		reason = "no overlay includes this base any more, and it does not build"
-	} else if !scaffoldFolder.MatchString(t.Path) {
+	} else if !scaffoldFolder.MatchString(t.Path) && !slices.ContainsFunc(t.Files, r.hasTemplateStatement) {
 		return
 	}
 	if len(r.head.index.DeployersOf(t.TargetRef)) == 0 && !r.setup.Settings.Discovery.Overlays.Name(t.Path) {
 		t.Faults, t.Skips = nil, []string{reason}
 	}
+}
+
+var templateStatement = regexp.MustCompile(`(?m)^(%\{|\{%)[~-]? *(if|for) `)
+
+func (r *run) hasTemplateStatement(file string) bool {
+	text, _ := r.change.Head.Text(file)
+	return (path.Ext(file) == ".yaml" || path.Ext(file) == ".yml") && templateStatement.Match(text)
 }

@@ -185,6 +185,10 @@ func (m *Masker) Named(name, value string) (string, *model.Leak) {
 // Opaque masks the whole of a value that is declared secret, such as an entry of a Kubernetes Secret.
 // The leak is nil when the value is empty, encrypted, a placeholder, or plainly no credential.
 func (m *Masker) Opaque(name, value string) (string, *model.Leak) {
+	// SOPS keeps its own settings among the variables of a file that it encrypts.
+	if strings.HasPrefix(name, "sops_") {
+		return m.Marker(value), nil
+	}
 	trimmed := strings.TrimSpace(value)
 	_, leak := m.Named(name, trimmed)
 	if leak == nil && !strings.ContainsAny(trimmed, " \n") && judge(secretName, trimmed) == certain {

@@ -102,3 +102,11 @@ func TestASecretsOtherEntriesAreReportedOnlyWhenTheyLookLikeTokens(t *testing.T)
 		}
 	}
 }
+
+func TestTheSettingsOfSOPSAreNoCredentials(t *testing.T) {
+	for name, want := range map[string]bool{"sops_kms__list_0__map_enc": false, "blob": true} {
+		if text, leak := NewMasker().Opaque(name, "AQICAHh7k2Lq9x4Zr8"); (leak != nil) != want || !HasMarker(text) {
+			t.Errorf("%s gives %q, %+v", name, text, leak)
+		}
+	}
+}

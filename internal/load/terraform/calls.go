@@ -82,7 +82,8 @@ func (l *loader) checkCall(ctx context.Context, callee *module.Node) {
 
 // checkValues compares a .tfvars file with the root's variables.
 func (l *loader) checkValues(file *module.File) {
-	if !l.top.Complete() {
+	// Variables on their own are shared by other roots, and the files beside them may be for any of those.
+	if !l.top.Complete() || len(l.top.All(module.Variable)) == len(l.top.Blocks) && !LoadsByItself(l.top.Dir, file.Name) && path.Dir(file.Name) != l.top.Dir {
 		return
 	}
 	for _, a := range module.Attributes(file.Body) {
