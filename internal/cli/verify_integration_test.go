@@ -90,6 +90,7 @@ func TestIntegrationVerify(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *cluster){
 		"an address arrives late": lateAddress, "an old tag still runs": oldTag, "a timeout": timeout, "no permission": noPermission,
 		"an interrupt": interrupt, "many objects": manyObjects, "a kind is installed late": lateKind, "a merged pull request": mergedPull,
+		"a Gateway and its route": gatewayAndRoute, "values are normalised": normalised,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, c) })
 	}
@@ -152,7 +153,7 @@ func timeout(t *testing.T, c *cluster) {
 	ns := c.namespace(t, "timeout")
 	c.apply(t, ns, fmt.Sprintf(balancer, "edge"))
 	c.verify(t, c.dir, "svc/edge", "deploy/web", "-n", ns, "--timeout", "5s").
-		ends(exitFindings, "✗ Deployment timeout/web\n    it does not exist yet", "✗ Service timeout/edge\n    it has no address yet", "0 of 2 ready")
+		ends(exitFindings, "✗ Deployment timeout/web\n    it does not exist yet", "✗ Service timeout/edge\n    it has no address yet", "2 of 2 not ready")
 }
 
 func noPermission(t *testing.T, c *cluster) {
@@ -195,6 +196,78 @@ func lateKind(t *testing.T, c *cluster) {
 	w.says("it does not exist yet")
 	c.apply(t, ns, `{apiVersion: external-secrets.io/v1beta1, kind: ExternalSecret, metadata: {name: db}, spec: {}, status: {conditions: [{type: Ready, status: "True"}]}}`)
 	w.ends(exitPass, "✓ ExternalSecret kind/db")
+}
+
+func normalised(t *testing.T, c *cluster) {
+	const manifest = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {hostPID: %v, containers: [{name: web, image: "web:1", %s}%s]}
+`
+	ns, repo := c.namespace(t, "normal"), testrepo.New(t)
+	before := fmt.Sprintf(manifest, true, "imagePullPolicy: IfNotPresent, resources: {limits: {memory: 1Gi}}", `, {name: old, image: "old:1"}`)
+	const changed = "resources: {limits: {memory: 2048Mi, cpu: 0.5}}, ports: [{containerPort: 80}], readinessProbe: {tcpSocket: {port: 80}, timeoutSeconds: 0}"
+	repo.Write("k8s/web.yaml", before)
+	repo.Commit()
+	repo.Write("k8s/web.yaml", fmt.Sprintf(manifest, false, changed, ""))
+	repo.Commit()
+	c.apply(t, ns, before+"---\n"+fmt.Sprintf(webRollout, 1, 1))
+	w := c.verify(t, repo.Dir, "--base", "HEAD^", "-n", ns)
+	w.says("does not have this change yet")
+	c.apply(t, ns, fmt.Sprintf(manifest, false, changed, `, {name: injected, image: "proxy:1"}`)+"---\n"+fmt.Sprintf(webRollout, 2, 1))
+	w.ends(exitPass, "web:1\n\n✓ 1 of 1 ready")
+}
+
+func gatewayAndRoute(t *testing.T, c *cluster) {
+	const (
+		definition = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: %[1]s.gateway.networking.k8s.io, annotations: {api-approved.kubernetes.io: "unapproved, a test"}},
+  spec: {group: gateway.networking.k8s.io, scope: Namespaced, names: {kind: %[2]s, plural: %[1]s}, versions: [{name: v1,
+    served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
+		gateway = `{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge}, spec: {listeners: [{name: https, port: 443}]},
+  status: {addresses: [{value: 203.0.113.4}], conditions: [{type: Programmed, status: "%s", observedGeneration: 1}],
+    listeners: [{name: https, conditions: [{type: Programmed, status: "%s", observedGeneration: 1}]}]}}`
+		route = `{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: web},
+  spec: {parentRefs: [{name: edge}], hostnames: [%s], rules: [{backendRefs: [{name: web, port: 80}]}]}, status: {parents: [{parentRef: {name: edge},
+    conditions: [{type: Accepted, status: "True", observedGeneration: %[2]d}, {type: ResolvedRefs, status: "True", observedGeneration: %[2]d}]}]}}`
+	)
+	ns := c.namespace(t, "gateway")
+	c.apply(t, "", fmt.Sprintf(definition, "httproutes", "HTTPRoute"))
+	w := c.verify(t, c.dir, "httproute/web", "-n", ns)
+	w.says("it does not exist yet")
+	c.apply(t, ns, webService+"\n---\n"+fmt.Sprintf(webSlice, true)+"\n---\n"+fmt.Sprintf(route, "a.example.com", 1))
+	w.ends(exitPass) // The cluster serves no Gateways at all.
+
+	c.apply(t, "", fmt.Sprintf(definition, "gateways", "Gateway"))
+	both := c.verify(t, c.dir, "gateway/edge", "httproute/web", "-n", ns)
+	both.says("edge: it does not exist yet")
+	c.verify(t, c.dir, "httproute/web", "-n", ns).ends(exitPass)
+	c.apply(t, ns, fmt.Sprintf(gateway, "False", "False"))
+	both.says("edge: `Programmed` is false")
+	alone := c.verify(t, c.dir, "httproute/web", "-n", ns)
+	alone.says("on `edge`, the Gateway's `Programmed` is false")
+
+	// A team that may not read the Gateway still gets an answer about its route.
+	c.apply(t, ns, `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: team},
+  rules: [{apiGroups: ["*"], resources: [httproutes, services, endpointslices], verbs: [list, watch]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: team},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: team}, subjects: [{kind: User, name: nobody}]}`)
+	c.apply(t, ns, fmt.Sprintf(gateway, "True", "False"))
+	both.says("edge: on listener `https`, `Programmed` is false")
+	alone.says("on `edge`, on listener `https`, `Programmed` is false")
+	c.verify(t, c.dir, "httproute/web", "-n", ns, "--context", "nobody").ends(exitPass, "Not verified: whether Gateway `gateway/edge` is programmed")
+	c.verify(t, c.dir, "gateway/edge", "httproute/web", "-n", ns, "--context", "nobody").ends(exitTrouble, "`list` and `watch` on gateways")
+
+	c.apply(t, ns, fmt.Sprintf(route, "b.example.com", 1))
+	alone.says("`Accepted` is about an earlier generation")
+	c.apply(t, ns, fmt.Sprintf(gateway, "True", "True")+"\n---\n"+fmt.Sprintf(route, "b.example.com", 2))
+	alone.ends(exitPass)
+	both.ends(exitPass, "✓ Gateway gateway/edge\n    203.0.113.4")
 }
 
 func mergedPull(t *testing.T, c *cluster) {

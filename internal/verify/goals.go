@@ -20,20 +20,35 @@ type ref struct {
 type goal struct {
 	ref
 	images []image
-	// fields are the values that the change gives to its spec.
-	fields []field
+	// updates is empty for an object that is new, or only named.
+	updates []update
+	// target deploys it, and is "" for an object that is only named.
+	target string
+	// doubts say what the latest look at the object could not tell.
+	doubts []string
 	// backend is set for a Service that has to have ready endpoints, unless it is a load balancer.
 	backend bool
 }
 
+func (g *goal) subject() string { return "`" + g.kind.name + "/" + g.name + "`" }
+
+func (g *goal) doubt(reason string) { g.doubts = append(g.doubts, reason) }
+
 // Plan is what to wait for. The zero Plan is empty.
 type Plan struct {
+	// Commit and Targets say where the change comes from. Either may be empty.
+	Commit  string
+	Targets []string
+
 	goals   []goal
 	skipped []Skip
 }
 
 // Empty reports whether there is nothing to wait for.
 func (p *Plan) Empty() bool { return len(p.goals) == 0 }
+
+// AddCaveat records something that is not verified, and belongs to no target.
+func (p *Plan) AddCaveat(reason string) { p.skipped = append(p.skipped, Skip{Reason: reason}) }
 
 // AddObject adds an object that is written as for kubectl, such as ingress/web.
 func (p *Plan) AddObject(text string) error {
@@ -60,7 +75,7 @@ func (p *Plan) AddChange(d review.Deployed) {
 		o := c.After
 		k, listed := kindOf(o.APIVersion, o.Kind)
 		name := o.Get("metadata", "name").Text()
-		g := goal{ref: ref{k, o.Namespace, name}, backend: k == serviceKind && isBackend(o, d.Objects)}
+		g := goal{ref: ref{k, o.Namespace, name}, target: d.Path, backend: k == serviceKind && isBackend(o, d.Objects)}
 		subject := "`" + o.Kind + "/" + cmp.Or(name, o.Get("metadata", "generateName").Text()) + "`"
 		for _, w := range d.Workloads {
 			if w.At.Object == o {
@@ -85,7 +100,7 @@ func (p *Plan) AddChange(d review.Deployed) {
 			return !i.known()
 		})
 		if c.Before != nil {
-			g.fields = changedFields(c.Before.Get("spec"), o.Get("spec"))
+			g.addUpdate(c.Before, o, d.Objects)
 		}
 		p.goals = append(p.goals, g)
 	}
@@ -115,8 +130,8 @@ func (p *Plan) settled(namespace string) []goal {
 	for _, g := range p.goals {
 		g.namespace = cmp.Or(g.namespace, namespace)
 		if i := slices.IndexFunc(goals, func(other goal) bool { return other.ref == g.ref }); i >= 0 {
-			goals[i].images, goals[i].fields = slices.Concat(goals[i].images, g.images), slices.Concat(goals[i].fields, g.fields)
-			goals[i].backend = goals[i].backend || g.backend
+			goals[i].images, goals[i].updates = slices.Concat(goals[i].images, g.images), slices.Concat(goals[i].updates, g.updates)
+			goals[i].backend, goals[i].target = goals[i].backend || g.backend, cmp.Or(goals[i].target, g.target)
 		} else {
 			goals = append(goals, g)
 		}

@@ -19,13 +19,15 @@ type kind struct {
 const gatewayGroup = "gateway.networking.k8s.io"
 
 var (
-	serviceKind = kind{"Service", "", "services", "v1", "svc"}
-	sliceKind   = kind{"EndpointSlice", "discovery.k8s.io", "endpointslices", "v1", ""}
+	serviceKind    = kind{"Service", "", "services", "v1", "svc"}
+	sliceKind      = kind{"EndpointSlice", "discovery.k8s.io", "endpointslices", "v1", ""}
+	gatewayKind    = kind{"Gateway", gatewayGroup, "gateways", "v1 v1beta1", "gtw"}
+	autoscalerKind = kind{"HorizontalPodAutoscaler", "autoscaling", "horizontalpodautoscalers", "v2 v1", ""}
 
 	kinds = []kind{
 		serviceKind,
 		{"Ingress", "networking.k8s.io", "ingresses", "v1", "ing"},
-		{"Gateway", gatewayGroup, "gateways", "v1 v1beta1", "gtw"},
+		gatewayKind,
 		{"HTTPRoute", gatewayGroup, "httproutes", "v1 v1beta1", ""},
 		{"GRPCRoute", gatewayGroup, "grpcroutes", "v1 v1alpha2", ""},
 		{"TLSRoute", gatewayGroup, "tlsroutes", "v1 v1alpha3 v1alpha2", ""},

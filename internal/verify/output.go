@@ -36,7 +36,10 @@ func (r *Result) headline() string {
 	if len(r.Objects) == 0 {
 		return "Nothing to wait for"
 	}
-	return fmt.Sprintf("%d of %d ready in `%s` after %s", len(r.Objects)-len(r.Pending()), len(r.Objects), r.Context, r.elapsed())
+	if pending := len(r.Pending()); pending > 0 {
+		return fmt.Sprintf("Timed out after %s in `%s`, with %d of %d not ready", r.elapsed(), r.Context, pending, len(r.Objects))
+	}
+	return fmt.Sprintf("%d of %d ready in `%s` after %s", len(r.Objects), len(r.Objects), r.Context, r.elapsed())
 }
 
 // Text returns the result for a terminal.
@@ -56,7 +59,7 @@ func (r *Result) Text() string {
 		}
 	}
 	for _, s := range r.Skipped {
-		line("", "Not verified: in `"+s.Target+"`, "+s.Reason+".")
+		line("", "Not verified: "+s.sentence())
 	}
 	if b.Len() > 0 {
 		b.WriteString("\n")
@@ -65,35 +68,89 @@ func (r *Result) Text() string {
 	return b.String()
 }
 
+// unfolded is how many ready objects, or addresses, a comment shows without a fold.
+const unfolded = 10
+
 // Markdown returns the result as a comment, the pending objects first. What does not fit in one is counted.
 func (r *Result) Markdown() string {
-	var b strings.Builder
-	marks := map[bool]string{true: "✅", false: "❌"}
-	fmt.Fprintf(&b, "### %s %s\n", marks[r.Ready], render.Inline(r.headline()))
-	var lines []string
-	for _, ready := range []bool{false, true} {
-		for _, o := range r.Objects {
-			if o.Ready != ready {
-				continue
-			}
-			details := slices.Clone(o.Lacks)
-			for _, value := range slices.Concat(o.Endpoints, map[bool][]string{true: o.Images}[ready]) {
-				details = append(details, "`"+value+"`")
-			}
-			lines = append(lines, marks[ready]+" "+render.Inline(strings.Join(append([]string{o.Kind + " `" + o.Namespace + "/" + o.Name + "`"}, details...), " · ")))
+	var open, ready []string
+	for _, o := range r.Objects {
+		details := append([]string{o.Kind + " `" + o.Namespace + "/" + o.Name + "`"}, o.Lacks...)
+		if o.Ready {
+			ready = append(ready, "✅ "+render.Inline(strings.Join(slices.Concat(details, quoted(o.Endpoints), quoted(o.Images)), " · ")))
+		} else {
+			open = append(open, "❌ "+render.Inline(strings.Join(slices.Concat(details, quoted(o.Endpoints)), " · ")))
 		}
 	}
 	for _, s := range r.Skipped {
-		lines = append(lines, "**Not verified:** "+render.Inline("in `"+s.Target+"`, "+s.Reason+"."))
+		open = append(open, "**Not verified:** "+render.Inline(s.sentence()))
 	}
-	for i, line := range lines {
-		if b.Len()+len(line) > render.CommentBudget-100 {
-			fmt.Fprintf(&b, "\n- %d more are in the log.", len(lines)-i)
-			break
+	if len(ready) <= unfolded {
+		open, ready = append(open, ready...), nil
+	} else if endpoints := r.Endpoints(); len(endpoints) > 0 {
+		open = append(open, "**Endpoints:** "+render.Inline(some(endpoints)))
+	}
+
+	var b strings.Builder
+	footer, left := Footer(r.Commit, r.Targets), 0
+	list := func(lines []string) {
+		for _, line := range lines {
+			if left > 0 || b.Len()+len(line)+len(footer) > render.CommentBudget-200 {
+				left++
+			} else {
+				b.WriteString("\n- " + line)
+			}
 		}
-		b.WriteString("\n- " + line)
 	}
-	return strings.TrimSpace(b.String()) + "\n"
+	fmt.Fprintf(&b, "### %s %s\n", map[bool]string{true: "✅", false: "❌"}[r.Ready], render.Inline(r.headline()))
+	list(open)
+	if len(ready) > 0 {
+		fmt.Fprintf(&b, "\n\n<details><summary>%d ready</summary>\n", len(ready))
+		list(ready)
+		b.WriteString("\n\n</details>")
+	}
+	if left > 0 {
+		fmt.Fprintf(&b, "\n\n%d more are in the log.", left)
+	}
+	return strings.TrimSpace(b.String()) + "\n" + footer
+}
+
+// Footer returns the Markdown that names what was verified, or "" when objects were only named.
+func Footer(commit string, targets []string) string {
+	var parts []string
+	if commit != "" {
+		parts = append(parts, fmt.Sprintf("`%.7s`", commit))
+	}
+	if len(targets) > 0 {
+		parts = append(parts, some(targets))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "\n<sub>" + render.Inline(strings.Join(parts, " · ")) + "</sub>\n"
+}
+
+func quoted(values []string) []string {
+	var all []string
+	for _, value := range values {
+		all = append(all, "`"+value+"`")
+	}
+	return all
+}
+
+// some lists the first few values, and counts the rest.
+func some(values []string) string {
+	if len(values) > unfolded {
+		return fmt.Sprintf("%s and %d more", some(values[:unfolded]), len(values)-unfolded)
+	}
+	return strings.Join(quoted(values), ", ")
+}
+
+func (s Skip) sentence() string {
+	if s.Target == "" {
+		return s.Reason + "."
+	}
+	return "in `" + s.Target + "`, " + s.Reason + "."
 }
 
 // JSON returns the whole result.

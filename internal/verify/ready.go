@@ -13,6 +13,7 @@ import (
 // state judges one goal by what the cluster holds now.
 func (g *goal) state(w *watcher) Object {
 	o := Object{Kind: g.kind.name, Namespace: g.namespace, Name: g.name, Lacks: []string{}, Endpoints: []string{}, Images: []string{}}
+	g.doubts = nil
 	live, missing := w.get(g.ref)
 	if missing != "" {
 		o.Lacks = append(o.Lacks, missing)
@@ -24,7 +25,7 @@ func (g *goal) state(w *watcher) Object {
 			o.Images = append(o.Images, got)
 		}
 	}
-	lacks := g.unsynced(live)
+	lacks := g.unsynced(live, w)
 	if live.Get("metadata", "deletionTimestamp").Exists() {
 		lacks = []string{"it is being deleted"}
 	} else if len(lacks) == 0 {
@@ -50,10 +51,10 @@ func (g *goal) lacks(live model.Node, w *watcher) []string {
 		lacks = append(lacks, "it has no address yet")
 	case g.kind == serviceKind && g.backend && !balanced:
 		return []string{backend{namespace: g.namespace, name: g.name}.lack(w)}
-	case g.kind.name == "Gateway":
-		return []string{conditionLack(live.Get("status"), "Programmed", live, true)}
+	case g.kind == gatewayKind:
+		return g.gatewayLacks(live)
 	case g.kind.isRoute():
-		lacks = parentLacks(live, g.namespace)
+		lacks = g.parentLacks(live, w)
 	case g.kind.name == "ExternalSecret":
 		// It records its generation only at the start of this field.
 		if synced, _, ok := strings.Cut(live.Get("status", "syncedResourceVersion").Text(), "-"); ok && synced != live.Get("metadata", "generation").Text() {
@@ -149,6 +150,10 @@ func replicaLack(kind string, o model.Node) string {
 	switch kind {
 	case "StatefulSet":
 		held, total, available = count(o.Get("spec", "updateStrategy", "rollingUpdate", "partition")), 0, count(status.Get("readyReplicas"))
+		// Without this delay the two counts are the same, and older clusters have only the first.
+		if count(o.Get("spec", "minReadySeconds")) > 0 {
+			available = count(status.Get("availableReplicas"))
+		}
 	case "DaemonSet":
 		wanted, updated, available = count(status.Get("desiredNumberScheduled")), count(status.Get("updatedNumberScheduled")), count(status.Get("numberAvailable"))
 	}

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/planreview/planreview/internal/model"
@@ -25,32 +24,6 @@ func endpointsOf(k kind, o model.Node) []string {
 		}
 	}
 	return slices.Compact(slices.DeleteFunc(endpoints, func(endpoint string) bool { return endpoint == "" }))
-}
-
-// parentLacks says which of a route's Gateways have not taken it.
-func parentLacks(route model.Node, namespace string) []string {
-	identity := func(parent model.Node) string {
-		return fmt.Sprintln(cmp.Or(parent.Get("namespace").Text(), namespace), cmp.Or(parent.Get("kind").Text(), "Gateway"),
-			parent.Get("name").Text(), parent.Get("sectionName").Text(), parent.Get("port").Text())
-	}
-	parents, statuses := route.Each("spec", "parentRefs", "*"), route.Each("status", "parents", "*")
-	if len(parents) == 0 {
-		return []string{"it names no parent"}
-	}
-	var lacks []string
-	for _, parent := range parents {
-		// A controller that has been replaced leaves its entry behind, so one good entry is enough.
-		lack := "it has not been accepted yet"
-		for _, status := range statuses {
-			if lack != "" && identity(status.Get("parentRef")) == identity(parent) {
-				lack = cmp.Or(conditionLack(status, "Accepted", route, true), conditionLack(status, "ResolvedRefs", route, true))
-			}
-		}
-		if lack != "" {
-			lacks = append(lacks, "on `"+parent.Get("name").Text()+"`, "+lack)
-		}
-	}
-	return lacks
 }
 
 // backend is a Service that traffic goes to. port is a number, a name, or "" for any.

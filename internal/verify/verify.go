@@ -4,6 +4,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -15,7 +16,10 @@ type Result struct {
 	Version int  `json:"version"`
 	Ready   bool `json:"ready"`
 	// Context is "" when there was nothing to ask a cluster.
-	Context string   `json:"context"`
+	Context string `json:"context"`
+	// Commit is "" for the working tree, and for objects that are only named.
+	Commit  string   `json:"commit"`
+	Targets []string `json:"targets"`
 	Seconds float64  `json:"seconds"`
 	Objects []Object `json:"objects"`
 	Skipped []Skip   `json:"skipped"`
@@ -35,6 +39,7 @@ type Object struct {
 
 // Skip is a part of the change that is not waited for.
 type Skip struct {
+	// Target is "" for an object that is only named.
 	Target string `json:"target"`
 	Reason string `json:"reason"`
 }
@@ -50,6 +55,7 @@ type Options struct {
 // Wait returns once every object is ready at the same time, or at the timeout. An error means that it cannot know.
 func Wait(ctx context.Context, plan *Plan, options Options) (*Result, error) {
 	result := &Result{Version: ResultVersion, Ready: true, Objects: []Object{}, Skipped: append([]Skip{}, plan.skipped...)}
+	result.Commit, result.Targets = plan.Commit, append([]string{}, plan.Targets...)
 	if plan.Empty() {
 		return result, nil
 	}
@@ -64,9 +70,15 @@ func Wait(ctx context.Context, plan *Plan, options Options) (*Result, error) {
 	deadline, second := time.After(options.Timeout), time.Tick(time.Second)
 	for expired := false; ; {
 		result.Ready, result.Seconds = true, time.Since(started).Round(time.Millisecond).Seconds()
+		result.Skipped = result.Skipped[:len(plan.skipped)]
 		for i := range goals {
 			result.Objects[i] = goals[i].state(w)
 			result.Ready = result.Ready && result.Objects[i].Ready
+			for _, reason := range goals[i].doubts {
+				if skip := (Skip{goals[i].target, reason}); !slices.Contains(result.Skipped, skip) {
+					result.Skipped = append(result.Skipped, skip)
+				}
+			}
 		}
 		if expired && !w.answered {
 			return nil, fmt.Errorf("the cluster of context %q did not answer within %s. Check `--context` and KUBECONFIG", cluster.context, options.Timeout)

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -18,6 +17,11 @@ func parse(t *testing.T, text string) model.Node {
 		t.Fatal(fault)
 	}
 	return model.Node{Value: docs[0].Value}
+}
+
+// watching returns a watcher of a cluster that holds nothing else.
+func watching(mirror map[collection]*contents) *watcher {
+	return &watcher{mirror: mirror, needed: map[collection]bool{}, start: func(of collection) { mirror[of].trouble = "" }}
 }
 
 func TestWhatAnObjectLacks(t *testing.T) {
@@ -42,13 +46,15 @@ func TestWhatAnObjectLacks(t *testing.T) {
 		{"deploy", "status: {observedGeneration: 2, conditions: [{type: Progressing, status: 'False', reason: Late}]}", "0 of 1 pods are updated (`Late`)"},
 		{"sts", "spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}\nstatus: {observedGeneration: 2, replicas: 3, updatedReplicas: 1, readyReplicas: 3}", ""},
 		{"sts", "spec: {replicas: 3}\nstatus: {observedGeneration: 2, updatedReplicas: 3, readyReplicas: 2}", "2 of 3 pods are available"},
+		{"sts", "spec: {minReadySeconds: 30}\nstatus: {observedGeneration: 2, updatedReplicas: 1, readyReplicas: 1}", "0 of 1 pods are available"},
+		{"sts", "spec: {minReadySeconds: 30}\nstatus: {observedGeneration: 2, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}", ""},
 		{"ds", "status: {observedGeneration: 2, desiredNumberScheduled: 4, updatedNumberScheduled: 3, numberAvailable: 4}", "3 of 4 pods are updated"},
 		{"job", "status: {conditions: [{type: Failed, status: 'True', reason: BackoffLimitExceeded}]}", "it has failed (`BackoffLimitExceeded`)"},
 		{"rollout", "status: {observedGeneration: '2', phase: Paused}", "it is `Paused`, not `Healthy`"},
 		{"cronjob", "spec: {}", ""},
 	} {
 		k, _ := kindNamed(c[0])
-		w := &watcher{mirror: map[collection]*contents{
+		w := watching(map[collection]*contents{
 			{k, "shop"}: {objects: map[string]model.Node{"it": parse(t, "metadata: {generation: 2}\n"+c[1])}},
 			{serviceKind, "shop"}: {objects: map[string]model.Node{
 				"web": parse(t, "spec: {ports: [{name: http, port: 80}, {name: admin, port: 90}]}"), "outside": parse(t, "spec: {type: ExternalName}"),
@@ -56,10 +62,29 @@ func TestWhatAnObjectLacks(t *testing.T) {
 			{sliceKind, "shop"}: {objects: map[string]model.Node{
 				"web-1": parse(t, "metadata: {labels: {kubernetes.io/service-name: web}}\nports: [{name: http}]\nendpoints: [{addresses: [10.0.0.1]}]"),
 			}},
-		}}
+		})
 		g := goal{ref: ref{k, "shop", "it"}}
 		if got := g.state(w); strings.Join(got.Lacks, "; ") != c[2] || got.Ready != (c[2] == "") {
 			t.Errorf("%s with %s lacks %q, want %q", c[0], c[1], got.Lacks, c[2])
+		}
+	}
+}
+
+func TestABrokenListenerCountsUnlessTheChangeLeavesItBesideOneThatWorks(t *testing.T) {
+	const (
+		spec   = "spec: {listeners: [{name: a, port: 80}, {name: b, port: %d}]}\n"
+		status = "status: {conditions: [{type: Programmed, status: 'True'}], listeners: [{name: a, conditions: [{type: Programmed, status: '%s'}]}, " +
+			"{name: b, conditions: [{type: Programmed, status: 'False'}]}, {name: gone, conditions: [{type: Programmed, status: 'False'}]}]}"
+	)
+	for _, c := range []struct {
+		portBefore    int
+		a             string
+		lacks, doubts int
+	}{{443, "True", 0, 1}, {8443, "True", 1, 0}, {443, "False", 2, 0}} {
+		live := parse(t, fmt.Sprintf(spec+status, 443, c.a))
+		g := goal{updates: []update{{before: parse(t, fmt.Sprintf(spec, c.portBefore)), after: live}}}
+		if lacks := g.gatewayLacks(live); len(lacks) != c.lacks || len(g.doubts) != c.doubts {
+			t.Errorf("%+v lacks %q and doubts %q", c, lacks, g.doubts)
 		}
 	}
 }
@@ -82,23 +107,35 @@ func TestAnImageMatchesThroughAMirrorButNotAcrossVersions(t *testing.T) {
 	}
 }
 
-// A spec has its own change however its lists are ordered or padded, and the spec before it does not.
-func TestChangedFieldsTellTheNewSpecFromTheOld(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
-	spec := func(values []int, extra string) model.Node {
-		var env []string
-		for _, i := range random.Perm(len(values)) {
-			env = append(env, fmt.Sprintf("{name: v%d, value: x%d}", i, values[i]))
+func TestAnImageIsOnlyCalledOldWhenItIsTheBases(t *testing.T) {
+	i := image{container: "web", want: model.NewImage(model.Site{}, "web:2"), was: model.NewImage(model.Site{}, "web:1")}
+	for live, want := range map[string]string{
+		"web:1": "`web` still has `web:1`, not `web:2`",
+		"web:3": "`web` has `web:3`, not `web:2`, so another change is deployed",
+	} {
+		if got := i.lack(parse(t, "containers: [{name: web, image: '"+live+"'}]")); got != want {
+			t.Errorf("%s gives %q", live, got)
 		}
-		return parse(t, "spec: {env: ["+extra+strings.Join(env, ", ")+"]}")
 	}
-	for range 200 {
-		old := random.Perm(2 + random.IntN(5))
-		changed := append([]int{old[1], old[0]}, old[2:]...)
-		g := goal{fields: changedFields(spec(old, "").Get("spec"), spec(changed, "").Get("spec"))}
-		if len(g.unsynced(spec(changed, "{name: injected}, "))) != 0 || len(g.unsynced(spec(old, ""))) != 1 {
-			t.Fatalf("from %v to %v gives %q", old, changed, g.fields)
+}
+
+func TestACommentFoldsManyReadyObjectsAndNamesItsChange(t *testing.T) {
+	r := &Result{Context: "prod", Commit: "4be1c07d", Targets: []string{"k8s/prod"}, Skipped: []Skip{{Reason: "a part"}}}
+	r.Objects = []Object{{Kind: "Ingress", Name: "late", Lacks: []string{absent}}}
+	for i := range 12 {
+		if text := r.Markdown(); strings.Contains(text, "<details>") != (i > unfolded) {
+			t.Errorf("%d ready objects give %s", i, text)
 		}
+		r.Objects = append(r.Objects, Object{Kind: "Ingress", Name: fmt.Sprint("web-", i), Ready: true, Endpoints: []string{"lb.example.com"}})
+	}
+	open, folded, _ := strings.Cut(r.Markdown(), "<details>")
+	for _, want := range []string{"1 of 13 not ready", "late", "**Not verified:** a part.", "`lb.example.com`"} {
+		if !strings.Contains(open, want) {
+			t.Errorf("%q is not in %s", want, open)
+		}
+	}
+	if strings.Contains(open, "web-") || !strings.HasSuffix(folded, "</details>\n\n<sub>`4be1c07` · `k8s/prod`</sub>\n") {
+		t.Errorf("got %s<details>%s", open, folded)
 	}
 }
 

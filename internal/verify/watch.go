@@ -46,6 +46,8 @@ type contents struct {
 	objects map[string]model.Node
 	// trouble says why the objects are not known, and is "" while they are.
 	trouble string
+	// denied and unserved are the troubles that waiting may never end.
+	denied, unserved bool
 }
 
 // watcher mirrors the collections that it is asked about. Only the goroutine that reads its news may use it.
@@ -54,25 +56,34 @@ type watcher struct {
 	start  func(collection)
 	news   chan news
 	mirror map[collection]*contents
+	// needed holds the collections without which there is no result.
+	needed map[collection]bool
 	// answered is set once the cluster has, and lastOutage is when it last failed to.
 	answered   bool
 	lastOutage time.Time
 }
 
 func newWatcher(ctx context.Context, c *Cluster) *watcher {
-	w := &watcher{Cluster: c, news: make(chan news, 256), mirror: map[collection]*contents{}}
+	w := &watcher{Cluster: c, news: make(chan news, 256), mirror: map[collection]*contents{}, needed: map[collection]bool{}}
 	w.start = func(of collection) { go w.follow(ctx, of) }
 	return w
 }
 
-// list returns a collection by name, and starts to watch it the first time.
+// list returns a collection by name. Being forbidden to read it ends the wait.
 func (w *watcher) list(k kind, namespace string) (objects map[string]model.Node, trouble string) {
+	w.needed[collection{k, namespace}] = true
+	c := w.peek(k, namespace)
+	return c.objects, c.trouble
+}
+
+// peek returns a collection that may be forbidden, and starts to watch it the first time.
+func (w *watcher) peek(k kind, namespace string) *contents {
 	of := collection{k, namespace}
 	if w.mirror[of] == nil {
 		w.mirror[of] = &contents{trouble: unasked}
 		w.start(of)
 	}
-	return w.mirror[of].objects, w.mirror[of].trouble
+	return w.mirror[of]
 }
 
 // get returns an object, or says why there is none.
@@ -93,7 +104,7 @@ func (w *watcher) follow(ctx context.Context, of collection) {
 		case <-ctx.Done():
 		}
 	}
-	for ctx.Err() == nil {
+	for allowed := time.Now(); ctx.Err() == nil; {
 		var err error
 		for version := range strings.FieldsSeq(of.kind.versions) {
 			if err = w.listAndWatch(ctx, of, version, tell); !apierrors.IsNotFound(err) {
@@ -103,8 +114,14 @@ func (w *watcher) follow(ctx context.Context, of collection) {
 		if err != nil && ctx.Err() == nil {
 			tell(news{err: err})
 		}
+		pause := retryPause
+		if !apierrors.IsForbidden(err) {
+			allowed = time.Now()
+		} else if time.Since(allowed) > settling {
+			pause = settling // A refusal that lasts should not fill the audit log.
+		}
 		select {
-		case <-time.After(retryPause):
+		case <-time.After(pause):
 		case <-ctx.Done():
 		}
 	}
@@ -171,12 +188,17 @@ func (w *watcher) fail(n news, c *contents) error {
 		w.lastOutage = time.Now()
 	case apierrors.IsUnauthorized(n.err) && settled:
 		return fmt.Errorf("context %q is unauthorized: the cluster does not accept its credentials. Log in again, or choose another with `--context`", w.context)
+	case apierrors.IsForbidden(n.err) && !w.needed[n.collection] && (settled || c.denied || c.trouble == ""):
+		// Where only watching is forbidden, the last list stands until the next.
+		if c.trouble != "" {
+			*c = contents{trouble: "the cluster refuses to list " + n.kind.resource, denied: true}
+		}
 	case apierrors.IsForbidden(n.err) && settled:
 		return fmt.Errorf("context %q is forbidden: %w. It needs `list` and `watch` on %s in namespace %s", w.context, cause, n.kind.resource, n.namespace)
 	case apierrors.IsUnauthorized(n.err) || apierrors.IsForbidden(n.err):
 		*c = contents{trouble: "the cluster refuses to list " + n.kind.resource}
 	case apierrors.IsNotFound(n.err):
-		w.answered, *c = true, contents{trouble: "the cluster does not serve " + n.kind.resource + " yet"}
+		w.answered, *c = true, contents{trouble: "the cluster does not serve " + n.kind.resource + " yet", unserved: true}
 	case !w.answered && !errors.As(n.err, &status):
 		return fmt.Errorf("cannot reach the cluster of context %q: %w. Check `--context` and KUBECONFIG", w.context, cause)
 	default:
