@@ -15,7 +15,7 @@ inputs:
     description: A folder in the checkout to review. The paths of plan files start there.
     default: "."
   publish:
-    description: What to publish. Any of comment, check, inline and labels, or none.
+    description: What to publish. Any of comment, check, inline and labels, or none. With verify, only the comment counts.
     default: comment,check,inline
   scope:
     description: The name of this step's own comment and check. By default it comes from the workflow, the job and its matrix.
@@ -131,9 +131,12 @@ runs:
         PROGRAM: ${{ steps.install.outputs.program }}
         INPUT_TARGETS: ${{ inputs.verify-targets }}
         INPUT_TIMEOUT: ${{ inputs.verify-timeout }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
+        INPUT_SCOPE: ${{ inputs.scope }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_HEAD: ${{ inputs.head }}
       run: |
         args=(verify --github ${INPUT_TIMEOUT:+"--timeout=$INPUT_TIMEOUT"} ${INPUT_BASE:+"--base=$INPUT_BASE"} ${INPUT_HEAD:+"--head=$INPUT_HEAD"})
+        args+=(${INPUT_PUBLISH:+"--publish=$INPUT_PUBLISH"} ${INPUT_SCOPE:+"--scope=$INPUT_SCOPE"})
         while IFS=$' \t\r' read -r target; do args+=(${target:+"--target=$target"}); done <<<"$INPUT_TARGETS"
         exec "$PROGRAM" "${args[@]}"

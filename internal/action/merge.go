@@ -3,11 +3,13 @@ package action
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/planreview/planreview/internal/github"
 	"github.com/planreview/planreview/internal/render"
@@ -19,69 +21,165 @@ type Merge struct {
 	job
 	// number is that of its pull request, or 0.
 	number int
+	// comment is the scope of its comment, or "" when none is wanted.
+	comment string
+	// pushed is set when the event follows a push without saying where that began.
+	pushed bool
 }
 
-// FindMerge reads the job's event. It writes workflow commands to log.
-func FindMerge(ctx context.Context, logTo io.Writer) (*Merge, error) {
-	client, err := Connect()
-	if err != nil {
-		return nil, err
+// MergeOptions say what a job publishes about a merge.
+type MergeOptions struct {
+	// Log takes workflow commands.
+	Log     io.Writer
+	Comment bool
+	// Scope names the comment. By default it is named after the job, and after Step within the job.
+	Scope, Step string
+}
+
+// FindMerge reads the job's event. Even with an error, it returns a Merge that can Abort.
+func FindMerge(ctx context.Context, options MergeOptions) (m *Merge, err error) {
+	m = &Merge{job: job{log: log{options.Log}}}
+	if options.Comment {
+		scope, _ := identity(options.Scope, ".")
+		if m.comment = "verify:" + scope; options.Scope == "" {
+			m.comment += "/" + options.Step
+		}
 	}
+	if m.client, err = Connect(); err != nil {
+		return m, err
+	}
+	m.client.Log = m.log.line
 	e, err := readEvent()
 	if err != nil {
-		return nil, err
+		return m, err
 	}
-	m := &Merge{job: job{log: log{logTo}, client: client}}
-	client.Log = m.log.line
 	pull, head := github.PullOf(e.PullRequest), cmp.Or(e.WorkflowRun.GetHeadSHA(), os.Getenv("GITHUB_SHA"))
 	switch {
 	case e.PullRequest.GetMerged():
 		head = e.PullRequest.GetMergeCommitSHA()
+	case e.PullRequest.GetState() == "closed":
+		m.subject.nothing = "the pull request was closed without being merged"
+		return m, nil
+	case e.Deleted:
+		m.subject.nothing = "the push deleted its branch"
+		return m, nil
 	case e.PullRequest != nil:
 		head = pull.Head
 	default:
-		if pull, err = client.MergedBy(ctx, head); err != nil {
+		if pull, err = m.client.MergedBy(ctx, head); github.Status(err) == http.StatusForbidden {
 			m.log.annotate("warning", fmt.Sprintf("Cannot find the pull request of %.7s: %v. The job needs `pull-requests: write`.", head, err))
+		} else if err != nil {
+			m.log.annotate("warning", fmt.Sprintf("Cannot find the pull request of %.7s: %v. The result is in the step summary only.", head, err))
 		}
 	}
 	if e.PullRequest == nil && github.IsCommitID(e.Before) {
 		pull.Base = e.Before
 	}
+	// The head of a run for a pull request or a merge queue is not on the branch that is deployed.
+	trigger := e.WorkflowRun.GetEvent()
+	m.pushed = e.WorkflowRun != nil && pull.Base == "" && !strings.HasPrefix(trigger, "pull_request") && trigger != "merge_group"
 	m.number, m.subject.pull = pull.Number, github.Pull{Base: pull.Base, Head: head}
 	return m, nil
 }
 
-// Change returns the commits before and after the merge, unless others are given, and fetches what a checkout lacks of them.
-func (m *Merge) Change(ctx context.Context, dir string, given review.Revisions) (review.Revisions, error) {
-	m.Dir, m.Revisions = dir, given
-	return m.revisions(ctx)
+// Commit returns the commit that the event is about, or "".
+func (m *Merge) Commit() string { return m.subject.pull.Head }
+
+// Dismiss reports whether the event deploys nothing, and then says so everywhere but on the pull request.
+func (m *Merge) Dismiss() (bool, error) {
+	if m.subject.nothing == "" {
+		return false, nil
+	}
+	text := "Nothing to verify: " + m.subject.nothing + "."
+	m.log.annotate("notice", text)
+	return true, writeVerdict(text+"\n", false, nil)
 }
 
-// Publish puts Markdown in the step summary and in one comment on the pull request, and sets outputs of one line each.
-// The scope tells the comment from others of the same job. An idle comment only brings an earlier one up to date.
-func (m *Merge) Publish(ctx context.Context, scope, markdown string, idle bool, outputs map[string]string) error {
-	err := appendTo("GITHUB_STEP_SUMMARY", markdown)
-	for name, value := range outputs {
-		err = errors.Join(err, appendTo("GITHUB_OUTPUT", name+"="+render.Inert(value)+"\n"))
+// Change returns the commits before and after the merge, unless others are given, and fetches what a checkout lacks of them.
+// A caveat says what they may leave out.
+func (m *Merge) Change(ctx context.Context, dir string, given review.Revisions) (revisions review.Revisions, caveat string, err error) {
+	m.Dir, m.Revisions = dir, given
+	if m.pushed && given == (review.Revisions{}) {
+		if m.subject.pull.Base, err = m.firstParent(ctx); err != nil {
+			return revisions, "", err
+		}
+		caveat = fmt.Sprintf("any commits that were pushed together with `%.7s`, since a `workflow_run` event names only the last", m.Commit())
 	}
-	if m.number == 0 {
-		m.log.line("no pull request belongs to this commit, so the result is in the step summary only")
-		return err
+	revisions, err = m.revisions(ctx)
+	return revisions, caveat, err
+}
+
+// firstParent reads the commit's own text, because a shallow checkout hides its parents.
+func (m *Merge) firstParent(ctx context.Context) (string, error) {
+	// Comparing the commit with itself fetches it, if the branch has moved on.
+	m.subject.pull.Base = m.Commit()
+	if _, err := m.revisions(ctx); err != nil {
+		return "", err
 	}
-	if token() == "" {
-		return errors.New("GITHUB_TOKEN is not set, so nothing was published. Add `GITHUB_TOKEN: ${{ github.token }}` to the step's `env`")
+	text, err := m.client.Clone(m.Dir).Git(ctx, "cat-file", "commit", m.Commit())
+	header, _, _ := strings.Cut(text, "\n\n")
+	_, parents, _ := strings.Cut(header, "\nparent ")
+	parent, _, _ := strings.Cut(parents, "\n")
+	return parent, err
+}
+
+// Verdict is what a job found out about a merge.
+type Verdict struct {
+	Markdown  string
+	Ready     bool
+	Endpoints []string
+	// Idle only brings an earlier comment up to date.
+	Idle bool
+}
+
+// Publish puts a verdict in the step summary, in the outputs and in one comment on the pull request.
+func (m *Merge) Publish(ctx context.Context, v Verdict) error {
+	return errors.Join(writeVerdict(v.Markdown, v.Ready, v.Endpoints), m.post(ctx, v.Markdown, v.Idle))
+}
+
+// Abort says that there is no verdict, and takes back an earlier run's. The footer is Markdown.
+func (m *Merge) Abort(ctx context.Context, cause error, footer string) {
+	const heading = "### ❌ Not verified\n\n"
+	reason, limit := cause.Error()+".", publishDeadline
+	if ctx.Err() != nil {
+		reason, limit = "The job was stopped before the cluster was ready.", lastWords
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+	defer cancel()
+	err := writeVerdict(heading+render.Inline(reason)+"\n"+footer, false, nil)
+	// The cause can name the cluster's address and user, and the runner masks nothing in a comment.
+	err = errors.Join(err, m.post(ctx, heading+"The latest run could not check the cluster. Its step summary says why.\n"+footer, true))
+	if err != nil {
+		m.log.line("cannot publish the failure: " + err.Error())
+	}
+}
+
+func writeVerdict(markdown string, ready bool, endpoints []string) error {
+	list, _ := json.Marshal(append([]string{}, endpoints...)) // Strings always encode.
+	return errors.Join(appendTo("GITHUB_STEP_SUMMARY", markdown),
+		appendTo("GITHUB_OUTPUT", fmt.Sprintf("ready=%t\nendpoints=%s\n", ready, render.Inert(string(list)))))
+}
+
+func (m *Merge) post(ctx context.Context, markdown string, onlyUpdate bool) error {
+	switch {
+	case m.comment == "":
+		return nil
+	case m.number == 0:
+		m.log.line("no pull request is known for this commit, so the result is in the step summary only")
+		return nil
+	case token() == "":
+		return errors.New("GITHUB_TOKEN is not set, so nothing was published. Add `GITHUB_TOKEN: ${{ github.token }}` to the step's `env`, or pass `--publish none`")
 	}
 	ctx, cancel := context.WithTimeout(ctx, publishDeadline)
 	defer cancel()
-	job, _ := identity("", ".")
-	address, failure := m.client.UpsertComment(ctx, m.number, github.Comment{Scope: "verify:" + job + "/" + scope, Body: markdown, OnlyUpdate: idle})
+	address, err := m.client.UpsertComment(ctx, m.number, github.Comment{Scope: m.comment, Body: markdown, OnlyUpdate: onlyUpdate})
 	switch {
-	case github.Status(failure) == http.StatusForbidden:
+	case github.Status(err) == http.StatusForbidden:
 		m.log.annotate("warning", "Cannot comment on the pull request. It takes `pull-requests: write`. The result is in the step summary.")
-	case failure != nil:
-		return fmt.Errorf("cannot comment on the pull request: %w. The result is in the step summary", failure)
+	case err != nil:
+		return fmt.Errorf("cannot comment on the pull request: %w. The result is in the step summary", err)
 	case address != "":
-		err = errors.Join(err, appendTo("GITHUB_OUTPUT", "comment-url="+render.Inert(address)+"\n"))
+		return appendTo("GITHUB_OUTPUT", "comment-url="+render.Inert(address)+"\n")
 	}
-	return err
+	return nil
 }

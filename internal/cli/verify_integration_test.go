@@ -285,16 +285,21 @@ func mergedPull(t *testing.T, c *cluster) {
 	}
 	for event, payload := range map[string]any{"push": gh.PushEvent{Before: &base, After: &merge}, "pull_request": gh.PullRequestEvent{PullRequest: pull}} {
 		w.start(event, merge, payload)
-		cmd := verifyProgram(t, w.checkout.Dir, c.kubeconfig, "--github")
-		for name, value := range w.env {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
-		got, comments := finish(t, cmd), w.Comments(7, fake.ActionsBot)
+		got, comments := w.verify(c.kubeconfig), w.Comments(7, fake.ActionsBot)
 		if got.status != exitPass || len(comments) != 1 || !strings.Contains(comments[0], "Service `merged/edge` · `203.0.113.9`") {
 			t.Fatalf("%s gives %+v and the comments %q", event, got, comments)
 		}
 		if outputs := w.read(w.env["GITHUB_OUTPUT"]); !strings.Contains(outputs, `endpoints=["203.0.113.9"]`) || !strings.Contains(outputs, "comment-url=") {
 			t.Errorf("%s gives the outputs %s", event, outputs)
 		}
+		mustMention(t, comments[0], "`"+merge[:7]+"` · `edge`")
+	}
+
+	w.verify(c.kubeconfig, "--publish", "none", "--scope", "quiet")
+	w.verify(c.kubeconfig, "--scope", "named")
+	got := w.verify(c.kubeconfig, "--scope", "named", "--context", "stranger")
+	comments := w.Comments(7, fake.ActionsBot)
+	if got.status != exitTrouble || len(comments) != 2 || !strings.Contains(comments[0], "✅") || !strings.Contains(comments[1], "❌ Not verified") {
+		t.Errorf("a run that is refused gives %+v and the comments %q", got, comments)
 	}
 }
