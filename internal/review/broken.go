@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/planreview/planreview/internal/compare"
+	"github.com/planreview/planreview/internal/load/helm"
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
 )
@@ -56,4 +57,17 @@ var templateStatement = regexp.MustCompile(`(?m)^(%\{|\{%)[~-]? *(if|for) `)
 func (r *run) hasTemplateStatement(file string) bool {
 	text, _ := r.change.Head.Text(file)
 	return (path.Ext(file) == ".yaml" || path.Ext(file) == ".yml") && templateStatement.Match(text)
+}
+
+// excuseValuesFromElsewhere clears the fault of a chart that has never rendered with its defaults alone, for want of a
+// value. Terraform, helmfile or a parent chart may give it.
+func excuseValuesFromElsewhere(p *compare.Pair) {
+	t := p.After
+	if t == nil || t.Kind != model.Chart || t.Variant != "" || len(t.Faults) == 0 || p.Before != nil && !p.Before.Broken {
+		return
+	}
+	if t.Broken && helm.LacksValue(t.Faults[0]) {
+		t.Skip("it does not render with its default values alone: %s", t.Faults[0].Cause)
+		t.Faults = nil
+	}
 }

@@ -119,6 +119,7 @@ func (r *run) pair(plans *planSet) []*compare.Pair {
 	for _, p := range pairs {
 		reviewTheRest(p)
 		r.excuseUndeployed(p)
+		excuseValuesFromElsewhere(p)
 		nomad.Compare(p.Before, p.After)
 	}
 	if !r.linting {

@@ -3,7 +3,7 @@
 # description: >-
 #   Whoever controls a container with the Docker or containerd socket, or with the node's root, configuration or kubelet
 #   folders, controls the node and every workload on it. A read-only mount does not protect a socket. Other host paths
-#   are a warning when a running container gains them, and a note in a new one.
+#   are a warning when a running container gains a system folder, or a pod its first one, and otherwise a note.
 # custom:
 #   severity: warning
 #   fix: Remove the mount, narrow it, or put a filtering proxy in front of the socket.
@@ -34,7 +34,13 @@ gained contains mount.text if {
 	some mount in change.after.host_mounts
 	not mount.text in {old.text | some old in change.before.host_mounts}
 	count(change.after.host_mounts) > count(change.before.host_mounts)
+	unusual(change, mount.text)
 }
+
+# Nomad tasks, and pods that use the node already, keep their own data there as a matter of course.
+unusual(change, _) if [change.platform, count(change.before.host_mounts)] == ["kubernetes", 0]
+
+unusual(_, path) if regex.match(`^/(etc|sys|dev|proc|boot|root|run|usr|home/?$|var/(log|run)|var/lib/(docker|kubelet))\b`, path)
 
 grants(path) := "The container runtime's socket gives it root on the node." if {
 	regex.match(`(docker|dockershim|containerd|crio|podman)\.sock$|^(/var)?/run(/containerd|/crio|/k3s.*)?/?$`, path)

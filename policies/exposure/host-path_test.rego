@@ -28,3 +28,21 @@ test_the_time_zone_is_quiet if {
 	findings := rule.findings with input as case
 	given.severities(findings) == []
 }
+
+gaining(platform, path) := object.union(mounting(path), {"changes": {"containers": [{
+	"platform": platform,
+	"before": {"host_mounts": []},
+	"after": {"host_mounts": [{"text": path}]},
+}]}})
+
+test_a_task_that_gains_a_system_folder_is_a_warning if {
+	case := gaining("nomad", "/var/log")
+	findings := rule.findings with input as case
+	given.severities(findings) == ["warning"]
+}
+
+test_a_task_that_gains_a_data_folder_is_a_note if {
+	case := gaining("nomad", "/srv/media")
+	findings := rule.findings with input as case
+	given.severities(findings) == ["note"]
+}

@@ -19,6 +19,7 @@ findings contains finding if {
 	finding := {
 		"at": use.at,
 		"key": use.label,
+		"group": concat("/", [group.name, use.label]),
 		"severity": text.choose(use.by == "variable", "warning", "error"),
 		"title": sprintf("%s has no port %s", [text.subject(group), text.code(use.label)]),
 		"detail": text.sentences([

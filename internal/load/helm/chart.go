@@ -197,3 +197,8 @@ func (c *chart) explain(failure string, partial bool) {
 		c.fail(at, "Helm says: "+cause+".")
 	}
 }
+
+// LacksValue reports whether a fault of Build comes from reading a value that is not set.
+func LacksValue(fault model.Fault) bool {
+	return strings.Contains(fault.Cause, ".Values.") && (strings.Contains(fault.Cause, "nil pointer") || strings.Contains(fault.Cause, "wrong type for value"))
+}

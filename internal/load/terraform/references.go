@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,9 +50,15 @@ func (l *loader) checkReferences(node *module.Node) {
 	}
 }
 
-// isCompletedElsewhere reports whether Terragrunt may generate further files for a module.
+var (
+	templatedSource = regexp.MustCompile(`\.tf\.(jinja2?|j2|tpl|tmpl|erb|in|template)$`)
+	fragmentFolder  = regexp.MustCompile(`(^|/)(mixins|snippets|partials)(/|$)`)
+)
+
+// isCompletedElsewhere reports whether Terragrunt or a template may add files to a module, or its files are copied into others.
 func (l *loader) isCompletedElsewhere(node *module.Node) bool {
-	return node == l.top && slices.ContainsFunc(l.Scripts(), isTerragrunt)
+	return slices.ContainsFunc(l.env.Tree.List(node.Dir), templatedSource.MatchString) ||
+		node == l.top && (fragmentFolder.MatchString(node.Dir) || slices.ContainsFunc(l.Scripts(), isTerragrunt))
 }
 
 func (l *loader) undeclared(node *module.Node, address string, uses []referrer) {

@@ -236,7 +236,7 @@ func (m *Module) declare(b *Block) {
 	default:
 		m.Problems = append(m.Problems, Problem{
 			ID: "duplicate/" + b.Address, At: b.Header, Fix: "Remove or rename one of them.",
-			Cause: fmt.Sprintf("`%s` is declared twice, in `%s` and in `%s`.", b.Address, path.Base(first.File.Name), path.Base(b.File.Name)),
+			Cause: fmt.Sprintf("`%s` is declared twice, first at `%s:%d`.", b.Address, path.Base(first.File.Name), first.Header.Line),
 		})
 	}
 }
