@@ -31,6 +31,8 @@ type Report struct {
 	Setup  []SetupChange `json:"setup_changes"`
 	// FailOn is the threshold in force: that of --fail-on, or else that of the settings.
 	FailOn Threshold `json:"fail_on"`
+	// ImageBumpOnly is set when every changed line, in any file, only moves an image to another tag or digest.
+	ImageBumpOnly bool `json:"image_bump_only,omitempty"`
 	// Environments maps targets to the names that the settings give them.
 	Environments map[string]string `json:"environments,omitempty"`
 	// Catalog describes the rules behind the findings.

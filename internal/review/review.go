@@ -105,6 +105,7 @@ func (r *run) review(ctx context.Context, reached []model.TargetRef) (*report.Re
 	r.conclude(ctx, out, pairs, plans, added, fixed)
 	r.describeRules(out, engine)
 	out.Images = compare.Images(pairs, append(r.head.targets(), siblings...), r.secrets.Scrub)
+	out.ImageBumpOnly = !r.linting && compare.ImageBumpOnly(r.change, pairs)
 	out.Charts = compare.Charts(pairs, r.secrets.Scrub)
 	out.Objects = compare.Objects(pairs, r.secrets.Scrub)
 	r.reportCoverage(out, pairs, plans, added)
