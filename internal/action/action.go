@@ -28,6 +28,8 @@ const (
 	lastWords = 6 * time.Second
 )
 
+var errStopped = errors.New("the job was stopped before the review was published")
+
 // Options are the command's flags.
 type Options struct {
 	Dir string
@@ -64,6 +66,9 @@ func Run(ctx context.Context, options Options) (failed bool, err error) {
 	}
 	j.client.Log = j.log.line
 	if failed, err = j.run(ctx); err != nil {
+		if ctx.Err() != nil {
+			err = errStopped // Whatever failed, the remedy that it names is not the one.
+		}
 		j.log.annotate("error", err.Error())
 		return false, errors.New(render.Inert(err.Error()))
 	}
@@ -94,7 +99,7 @@ func (j *job) run(ctx context.Context) (failed bool, err error) {
 
 	r, err := j.review(ctx)
 	if err != nil {
-		j.abort(ctx, err)
+		j.abort(ctx, err, true)
 		return false, err
 	}
 	filesErr := j.Settle(r, options)
@@ -109,15 +114,18 @@ func (j *job) review(ctx context.Context) (r *report.Report, err error) {
 			err = fmt.Errorf("an internal error (%T) stopped the review. Please report it", cause) // The value could quote a secret.
 		}
 	}()
-	options, err := j.Review()
-	if err != nil {
-		return nil, err
-	}
 	repo, err := tree.Open(ctx, j.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("%w. In a workflow, run actions/checkout first", err)
 	}
 	defer repo.Close()
+	if err := j.followHead(ctx); err != nil {
+		return nil, err
+	}
+	options, err := j.Review()
+	if err != nil {
+		return nil, err
+	}
 	revisions, err := j.revisions(ctx)
 	if err != nil {
 		return nil, err
@@ -138,13 +146,16 @@ func (j *job) print(r *report.Report) {
 	}
 }
 
-// abort says in the step summary and the check that there is no report.
-func (j *job) abort(ctx context.Context, cause error) {
+// abort says in the check that there is no report, and in the step summary too unless that has one.
+func (j *job) abort(ctx context.Context, cause error, summarise bool) {
 	conclusion, reason, limit := github.Failure, cause.Error()+".", time.Minute
 	if ctx.Err() != nil {
-		conclusion, reason, limit = github.Cancelled, "The job was stopped before the review was over.", lastWords
+		conclusion, reason, limit = github.Cancelled, "The job was stopped before the review was published.", lastWords
 	}
-	err := appendTo("GITHUB_STEP_SUMMARY", render.Unreviewed(j.subject.pull.Head, reason))
+	var err error
+	if summarise {
+		err = appendTo("GITHUB_STEP_SUMMARY", render.Unreviewed(j.to.Check.Head, reason))
+	}
 	if token() != "" && j.to.Check.Head != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 		defer cancel()
@@ -169,10 +180,15 @@ func (j *job) publish(ctx context.Context, r *report.Report) (err error) {
 	if token() == "" {
 		return errors.New("GITHUB_TOKEN is not set, so nothing was published. Add `GITHUB_TOKEN: ${{ github.token }}` to the step's `env`, or pass `--publish none`")
 	}
-	ctx, cancel := context.WithTimeout(ctx, publishDeadline)
+	limited, cancel := context.WithTimeout(ctx, publishDeadline)
 	defer cancel()
 	j.to.Report, j.to.Check.Head = r, cmp.Or(j.to.Check.Head, r.Head)
-	outcome := j.client.Publish(ctx, j.to)
+	j.to.Excerpt = r.ImageBumpOnly && j.to.Pull.Number != 0 && !j.coversPull(limited, r)
+	outcome := j.client.Publish(limited, j.to)
+	if ctx.Err() != nil && len(outcome.Problems) > 0 {
+		j.abort(ctx, errStopped, false)
+		return errStopped
+	}
 	checked := slices.Contains(j.Parts, github.PartCheck)
 	var refused []string
 	for _, problem := range outcome.Problems {

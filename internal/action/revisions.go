@@ -8,15 +8,13 @@ import (
 	"strings"
 
 	"github.com/planreview/planreview/internal/github"
+	"github.com/planreview/planreview/internal/report"
 	"github.com/planreview/planreview/internal/review"
 )
 
 // revisions returns the merge base and the head, after fetching what a shallow checkout lacks of them.
 func (j *job) revisions(ctx context.Context) (review.Revisions, error) {
-	clone := j.client.Clone(j.Dir)
-	if _, err := clone.Git(ctx, "remote", "get-url", "origin"); err == nil {
-		clone.Remotes = []string{"origin"}
-	}
+	clone := j.clone(ctx)
 	head, err := commit(ctx, clone, cmp.Or(j.Revisions.Head, j.subject.pull.Head, "HEAD"))
 	if err != nil {
 		return review.Revisions{}, err
@@ -57,6 +55,41 @@ func (j *job) revisions(ctx context.Context) (review.Revisions, error) {
 	default:
 		return review.Revisions{}, fmt.Errorf("%w. Give the job `contents: read`, or check out with `fetch-depth: 0`", first)
 	}
+}
+
+func (j *job) clone(ctx context.Context) *github.Clone {
+	clone := j.client.Clone(j.Dir)
+	if _, err := clone.Git(ctx, "remote", "get-url", "origin"); err == nil {
+		clone.Remotes = []string{"origin"}
+	}
+	return clone
+}
+
+// followHead resolves --head, and moves the check to that commit.
+// A pull request's test merge stands for its head, where alone a check shows.
+func (j *job) followHead(ctx context.Context) error {
+	if j.Revisions.Head == "" {
+		return nil
+	}
+	clone := j.clone(ctx)
+	head, err := commit(ctx, clone, j.Revisions.Head)
+	if err != nil {
+		return err
+	}
+	if j.Revisions.Head = head; j.subject.pull.Number == 0 || mergedInto(ctx, clone, head, j.subject.pull.Head) == "" {
+		j.to.Check.Head = head
+	}
+	return nil
+}
+
+// coversPull reports whether a report is on the pull request's whole change, which --base and --head can narrow.
+func (j *job) coversPull(ctx context.Context, r *report.Report) bool {
+	pull := j.subject.pull
+	if j.Revisions.Base == "" && j.Revisions.Head == "" {
+		return true
+	}
+	base, err := j.clone(ctx).MergeBase(ctx, pull.Base, pull.Head)
+	return err == nil && r.Base == base && r.Head == pull.Head
 }
 
 // commit turns a revision into a commit ID. A branch that the checkout lacks is fetched.

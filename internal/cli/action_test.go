@@ -348,21 +348,60 @@ func TestActionReviewsPlans(t *testing.T) {
 }
 
 func TestActionEndsItsCheckWhenTheJobIsCancelled(t *testing.T) {
-	w := newWorkflow(t)
-	head := w.pushManifest(fake.Bumped)
-	cmd := w.command()
-	started := make(chan struct{})
-	w.Intercept(fake.On("GET /acme", fake.Once(func(http.ResponseWriter, *http.Request, http.Handler) {
-		<-started
-		_ = cmd.Process.Signal(os.Interrupt)
-		<-t.Context().Done()
-	})))
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
+	t.Parallel()
+	for _, during := range []string{"GET /acme", "GET issues/7/comments"} {
+		t.Run(during, func(t *testing.T) {
+			w := newWorkflow(t)
+			head := w.pushManifest(fake.Bumped)
+			cmd, started := w.command(), make(chan struct{})
+			var log strings.Builder
+			cmd.Stdout, cmd.Stderr = &log, &log
+			w.Intercept(fake.On(during, fake.Once(func(http.ResponseWriter, *http.Request, http.Handler) {
+				<-started
+				_ = cmd.Process.Signal(os.Interrupt)
+				<-t.Context().Done()
+			})))
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			close(started)
+			_ = cmd.Wait()
+			if check := onlyOne(t, w.Checks(head)); check.Conclusion != "cancelled" || cmd.ProcessState.ExitCode() != exitTrouble {
+				t.Errorf("it exits %d with the check %+v", cmd.ProcessState.ExitCode(), check)
+			}
+			if mustMention(t, log.String(), "the job was stopped"); strings.Contains(log.String(), "contents: read") || strings.Contains(log.String(), "Check the token") {
+				t.Errorf("it blames the token:\n%s", &log)
+			}
+		})
 	}
-	close(started)
-	_ = cmd.Wait()
-	if check := onlyOne(t, w.Checks(head)); check.Conclusion != "cancelled" || cmd.ProcessState.ExitCode() != exitTrouble {
-		t.Errorf("it exits %d with the check %+v", cmd.ProcessState.ExitCode(), check)
+}
+
+func TestActionPutsTheCheckOnTheCommitThatItReviews(t *testing.T) {
+	w := newWorkflow(t)
+	head := w.Commit(w.base, fake.Manifest, fake.Leaking)
+	w.Origin.Git("branch", "topic", head)
+	w.start("workflow_dispatch", w.base, struct{}{})
+	w.run(exitFindings, "--base", "main", "--head", "topic")
+	w.run(exitTrouble, "--base", "main", "--head", "topic", "--plan", "missing.json")
+	// The test merge stands for the head.
+	w.push(head)
+	w.run(exitFindings, "--head", "HEAD")
+	if on, all := w.Checks(head), w.Checks(""); len(on) != 3 || len(all) != 3 {
+		t.Errorf("%d of the checks are on %.7s: %+v", len(on), head, all)
+	}
+}
+
+func TestActionLabelsABumpOnlyIfThatIsTheWholePullRequest(t *testing.T) {
+	w := newWorkflow(t)
+	w.pushManifest(fake.Bumped)
+	w.run(exitPass, "--publish", "labels", "--base", "origin/main")
+	mustMention(t, onlyOne(t, w.Labels(7)), "image-bump-only")
+
+	script := w.Commit(w.base, "deploy.sh", "true\n")
+	w.push(w.Commit(script, fake.Manifest, fake.Bumped))
+	for _, args := range [][]string{{"--publish", "labels", "--base", script}, {"--publish", "labels"}} {
+		if w.run(exitPass, args...); len(w.Labels(7)) > 0 {
+			t.Errorf("%v gives the labels %v", args, w.Labels(7))
+		}
 	}
 }

@@ -82,15 +82,18 @@ func (a *App) Client(ctx context.Context, repository Installed) (*Client, error)
 	}
 	if login == "" {
 		app, _, err := a.host.api(a.signer()).Apps.Get(ctx, "")
-		if err != nil {
+		if err != nil && Status(err) == 0 {
 			return nil, err
 		}
-		login = app.GetSlug() + "[bot]"
-		a.mu.Lock()
-		a.login = login
-		a.mu.Unlock()
+		// Without the name, the client finds it out as it would under any other App's token.
+		if app.GetSlug() != "" {
+			login = app.GetSlug() + "[bot]"
+			a.mu.Lock()
+			a.login = login
+			a.mu.Unlock()
+		}
 	}
-	client.login = login
+	client.self = identity{login: login, installation: true, app: true}
 	return client, nil
 }
 
@@ -119,8 +122,7 @@ func (t *installationToken) Token(ctx context.Context) (string, error) {
 	case failure.RootCause != nil:
 		return "", failure.RootCause
 	default:
-		defer func() { _ = failure.Response.Body.Close() }()
-		return "", gh.CheckResponse(failure.Response)
+		return "", errorOf(failure.Response)
 	}
 }
 

@@ -47,6 +47,7 @@ func (c *Client) RunPlans(ctx context.Context, run int64) ([]Artifact, error) {
 
 // Plans returns the newest plan artifact of each name among the runs for a pull request's head.
 // known is a run for that head, which the list may not show yet, or 0.
+// If GitHub refuses a list, the error is Refused, and comes with the artifacts that were found all the same.
 func (c *Client) Plans(ctx context.Context, pull Pull, known int64) ([]Artifact, error) {
 	runs, err := allPages(func(page gh.ListOptions) ([]*gh.WorkflowRun, *gh.Response, error) {
 		list, response, err := c.api.Actions.ListRepositoryWorkflowRuns(ctx, c.owner, c.name, &gh.ListWorkflowRunsOptions{HeadSHA: pull.Head, ListOptions: page})
@@ -55,11 +56,10 @@ func (c *Client) Plans(ctx context.Context, pull Pull, known int64) ([]Artifact,
 		}
 		return list.WorkflowRuns, response, nil
 	})
-	if Refused(err) {
-		c.log("cannot list the workflow runs that may hold plans: %v", err)
-	} else if err != nil {
+	if err != nil && !Refused(err) {
 		return nil, err
 	}
+	refusal := err
 	var ids []int64
 	for _, run := range runs {
 		// Anyone can push the same commit to a fork of their own.
@@ -76,10 +76,10 @@ func (c *Client) Plans(ctx context.Context, pull Pull, known int64) ([]Artifact,
 		if err != nil && !Refused(err) {
 			return nil, err
 		}
-		plans = append(plans, found...)
+		plans, refusal = append(plans, found...), cmp.Or(refusal, err)
 	}
 	slices.SortFunc(plans, func(a, b Artifact) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.ID, a.ID)) })
-	return slices.CompactFunc(plans, func(a, b Artifact) bool { return a.Name == b.Name }), nil
+	return slices.CompactFunc(plans, func(a, b Artifact) bool { return a.Name == b.Name }), refusal
 }
 
 // Download saves an artifact of at most limit bytes in a file, and returns its size.
@@ -100,19 +100,18 @@ func (c *Client) Download(ctx context.Context, artifact Artifact, path string, l
 		_ = response.Body.Close()
 		response, err = (&http.Client{Transport: newTransport("", nil, &rateLimit{patience: appPatience})}).Do(request)
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return 0, failure.Err // The address of the storage is itself a credential.
-	} else if err != nil {
+	// The address of the storage is itself a credential, and its answer can quote it.
+	switch failure, addressed := errors.AsType[*url.Error](err); {
+	case Status(err) == http.StatusGone, NotFound(err):
+		return 0, fmt.Errorf("%w, because it has expired. Run its workflow again", ErrUnusable)
+	case Status(err) != 0:
+		return 0, fmt.Errorf("the download of %s ends in %d %s", artifact.Name, Status(err), http.StatusText(Status(err)))
+	case addressed:
+		return 0, failure.Err
+	case err != nil:
 		return 0, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	switch response.StatusCode {
-	case http.StatusOK:
-	case http.StatusGone, http.StatusNotFound:
-		return 0, fmt.Errorf("%w, because it has expired. Run its workflow again", ErrUnusable)
-	default:
-		return 0, fmt.Errorf("the download of %s ends in %s", artifact.Name, response.Status)
-	}
 	file, err := os.Create(path)
 	if err != nil {
 		return 0, err

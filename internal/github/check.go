@@ -15,6 +15,7 @@ const (
 	annotationsPerRequest = 50
 	maxAnnotations        = 500
 	maxTitleBytes         = 255
+	maxMisses             = 4
 	notReviewed           = "Not reviewed"
 )
 
@@ -30,6 +31,8 @@ type Check struct {
 	id        int64
 	annotated int
 	completed bool
+	// misses counts the updates for which GitHub did not find the run.
+	misses int
 }
 
 // Conclusion is how a check run ends.
@@ -55,22 +58,25 @@ func (c *Client) StartCheck(ctx context.Context, check *Check) error {
 }
 
 // AbandonCheck ends a check that an interrupted review may have left running, and creates none.
-func (c *Client) AbandonCheck(ctx context.Context, check *Check, reason string) error {
+func (c *Client) AbandonCheck(ctx context.Context, check *Check, conclusion Conclusion, reason string) error {
 	if err := c.findCheck(ctx, check); err != nil || check.id == 0 || check.completed {
 		return err
 	}
-	return c.endCheck(ctx, check, Cancelled, notReviewed, render.Inline(reason), nil)
+	return c.endCheck(ctx, check, conclusion, notReviewed, render.Inline(reason), nil)
 }
 
 // finishCheck also tells of the parts that were lost, because the App's users cannot see its log.
 func (c *Client) finishCheck(ctx context.Context, p Publication, problems []Problem) error {
 	conclusion := Success
-	if p.Report.Fails() {
+	if p.Report.Fails() || p.PlansLost && p.FailedBefore {
 		conclusion = Failure
 	} else if len(p.Report.Skipped) > 0 || p.Report.Count(report.Error) > 0 {
 		conclusion = Neutral
 	}
 	title, summary := render.Headline(p.Report), ""
+	if conclusion == Failure && !p.Report.Fails() {
+		summary = "> ❌ This commit failed its review with plans that cannot be read now, so the check stays failed.\n\n"
+	}
 	for _, problem := range problems {
 		summary += "> ⚠️ planreview " + render.Inline(clip(problem.Error(), 300)) + "\n\n"
 	}
@@ -107,7 +113,7 @@ func (c *Client) writeCheck(ctx context.Context, check *Check, conclusion Conclu
 	if ending != nil {
 		status = "completed"
 	}
-	return once(ctx, func(ctx context.Context) (err error) {
+	err := once(ctx, func(ctx context.Context) (err error) {
 		var run *gh.CheckRun
 		if check.id == 0 {
 			run, _, err = c.api.Checks.CreateCheckRun(ctx, c.owner, c.name, gh.CreateCheckRunOptions{
@@ -128,6 +134,14 @@ func (c *Client) writeCheck(ctx context.Context, check *Check, conclusion Conclu
 		}
 		return nil
 	})
+	if check.id == 0 || !NotFound(err) {
+		return err
+	}
+	// GitHub can be slow to find a run that it has just made. If it never does, a newer run of that name takes its place.
+	if check.misses++; check.misses >= maxMisses {
+		check.id, check.annotated = 0, 0
+	}
+	return unsureError{err}
 }
 
 // findCheck learns what GitHub has of a check whose state is in doubt.
@@ -150,7 +164,7 @@ func (c *Client) findCheck(ctx context.Context, check *Check) error {
 	}
 	check.MayExist = false
 	for _, run := range runs {
-		if run.GetExternalID() == check.Key {
+		if run.GetExternalID() == check.Key && run.GetID() >= check.id {
 			check.id, check.completed = run.GetID(), run.GetStatus() == "completed"
 			check.annotated = max(check.annotated, run.GetOutput().GetAnnotationsCount())
 		}

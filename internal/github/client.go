@@ -73,10 +73,7 @@ type Client struct {
 	owner, name string
 	credentials Credentials
 	api         *gh.Client
-	// login is the author of what the client posts, or "" until that is known.
-	login string
-	// installation is set once the token is known not to be a user's.
-	installation bool
+	self        identity
 }
 
 // jobPatience is the longest that a workflow's job waits for a rate limit to end.
@@ -102,20 +99,6 @@ func (c *Client) log(format string, args ...any) {
 	if c.Log != nil {
 		c.Log(fmt.Sprintf(format, args...))
 	}
-}
-
-// Status returns the HTTP status with which GitHub turned a request down, or 0 if that is not what the error is.
-func Status(err error) int {
-	if answer, ok := errors.AsType[*gh.ErrorResponse](err); ok && answer.Response != nil {
-		return answer.Response.StatusCode
-	}
-	return 0
-}
-
-// Refused reports whether GitHub gave an answer that asking again will not change.
-func Refused(err error) bool {
-	status := Status(err)
-	return status == http.StatusNotImplemented || status/100 == 4 && status != http.StatusUnauthorized
 }
 
 const pageSize = 100

@@ -1,8 +1,8 @@
 package github
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -26,59 +26,70 @@ type Comment struct {
 	head   string
 	run    int64
 	labels []string
-	// byRun yields to a later run's comment, when GitHub will not say which commit is the newest.
-	byRun bool
 }
-
-var errSuperseded = errors.New("a newer commit has been pushed")
 
 // posted is one of this client's comments as GitHub has it.
 type posted struct {
 	marker
-	id        int64
-	url, text string
+	id                int64
+	url, author, text string
 }
 
 // UpsertComment makes the pull request hold the comment exactly once, and returns its address, or "" if there is none.
 func (c *Client) UpsertComment(ctx context.Context, number int, comment Comment) (address string, err error) {
+	err = reconcile(ctx, func() (err error) {
+		address, err = c.upsert(ctx, number, comment)
+		return err
+	})
+	return address, err
+}
+
+func (c *Client) upsert(ctx context.Context, number int, comment Comment) (address string, err error) {
 	mark := marker{scope: shortScope(comment.Scope), head: comment.head, run: comment.run, labels: comment.labels}
+	earlier, err := c.ownComments(ctx, number, func(m marker) bool { return m.scope == mark.scope })
+	if err != nil || len(earlier) == 0 && comment.OnlyUpdate {
+		return "", err
+	}
+	mark.by = c.self.signature()
 	body := &gh.IssueComment{Body: new(mark.String() + comment.Body)}
 	if len(*body.Body) > maxCommentBytes {
 		return "", fmt.Errorf("the comment takes %d bytes, and GitHub allows %d", len(*body.Body), maxCommentBytes)
 	}
-	err = reconcile(ctx, func() error {
-		earlier, err := c.ownComments(ctx, number, func(m marker) bool { return m.scope == mark.scope })
-		if err != nil || len(earlier) == 0 && comment.OnlyUpdate {
+	if len(earlier) == 0 {
+		var created *gh.IssueComment
+		err := once(ctx, func(ctx context.Context) (err error) {
+			created, _, err = c.api.Issues.CreateComment(ctx, c.owner, c.name, number, body)
 			return err
+		})
+		if err == nil && c.learnFromPost(ctx, created.GetUser().GetLogin()) {
+			comment.OnlyUpdate = true
+			address, err = c.upsert(ctx, number, comment)
 		}
-		if len(earlier) == 0 {
-			return once(ctx, func(ctx context.Context) error {
-				created, _, err := c.api.Issues.CreateComment(ctx, c.owner, c.name, number, body)
-				address = created.GetHTMLURL()
-				return err
-			})
+		return cmp.Or(address, created.GetHTMLURL()), err
+	}
+	first := earlier[0]
+	if first.supersedes(mark) {
+		return first.url, errSuperseded
+	}
+	unsigned := mark.by != "" && first.by != mark.by
+	if unsigned || first.head != mark.head || !slices.Equal(first.labels, mark.labels) || substance(first.text) != substance(comment.Body) {
+		_, _, err := c.api.Issues.EditComment(ctx, c.owner, c.name, first.id, body)
+		if NotFound(err) || Status(err) == http.StatusForbidden && c.self.disown(first.author) {
+			return "", unsureError{err} // Someone has just deleted it, or it is another bot's after all.
+		} else if err != nil {
+			return first.url, err
 		}
-		first := earlier[0]
-		address = first.url
-		if comment.byRun && first.head != mark.head && first.run > mark.run {
-			return errSuperseded
+	}
+	// Two runs that start together can both find nothing and post.
+	for _, twin := range earlier[1:] {
+		if twin.author != first.author {
+			continue
 		}
-		if first.head != mark.head || !slices.Equal(first.labels, mark.labels) || substance(first.text) != substance(comment.Body) {
-			if _, _, err := c.api.Issues.EditComment(ctx, c.owner, c.name, first.id, body); Status(err) == http.StatusNotFound {
-				return unsureError{err} // Someone has just deleted it.
-			} else if err != nil {
-				return err
-			}
+		if _, err := c.api.Issues.DeleteComment(ctx, c.owner, c.name, twin.id); err != nil && !NotFound(err) {
+			c.log("cannot delete the duplicate comment %s: %v", twin.url, err)
 		}
-		// Two runs that start together can both find nothing and post.
-		for _, twin := range earlier[1:] {
-			if _, err := c.api.Issues.DeleteComment(ctx, c.owner, c.name, twin.id); err != nil && Status(err) != http.StatusNotFound {
-				c.log("cannot delete the duplicate comment %s: %v", twin.url, err)
-			}
-		}
-		return nil
-	})
-	return address, err
+	}
+	return first.url, nil
 }
 
 var fullReportLink = regexp.MustCompile(`\[full report\]\([^)]*\)`)
@@ -114,13 +125,13 @@ func own[T remark](ctx context.Context, c *Client, comments []T, wanted func(mar
 		if !ok || !wanted(mark) {
 			continue
 		}
-		ours, err := c.wrote(ctx, comment.GetUser())
+		ours, err := c.wrote(ctx, comment.GetUser().GetLogin(), mark)
 		if err != nil {
 			return nil, err
 		}
 		// A comment shows on two pages when one before it comes or goes in between.
 		if ours && !slices.ContainsFunc(found, func(p posted) bool { return p.id == comment.GetID() }) {
-			found = append(found, posted{mark, comment.GetID(), comment.GetHTMLURL(), text})
+			found = append(found, posted{mark, comment.GetID(), comment.GetHTMLURL(), comment.GetUser().GetLogin(), text})
 		}
 	}
 	return found, nil

@@ -87,6 +87,34 @@ func (c *Clone) MergeBase(ctx context.Context, base, head string) (string, error
 	if c.Cache {
 		wants = []string{base + ":refs/planreview/" + base, head + ":refs/planreview/" + head}
 	}
+	return c.mergeBase(ctx, base, head, wants)
+}
+
+// Pull fetches a pull request or a merge group into a cache, and returns its merge base and the newest commit of its base.
+func (c *Clone) Pull(ctx context.Context, pull Pull) (base, tip string, err error) {
+	if base, err = c.MergeBase(ctx, pull.Base, pull.Head); !unadvertised(err) {
+		return base, pull.Base, err
+	}
+	// A merge group has neither a number nor a branch, but its base is an ancestor of its head.
+	tip, wants := pull.Base, []string{pull.Head + ":refs/planreview/" + pull.Head}
+	if pull.Number != 0 {
+		branch := "refs/heads/" + pull.BaseBranch
+		if tip, err = c.Branch(ctx, branch); err != nil {
+			return "", "", fmt.Errorf("cannot fetch the base branch: %w", err)
+		}
+		wants = []string{"+" + branch + ":refs/planreview/base-" + tip, fmt.Sprintf("+refs/pull/%d/head:refs/planreview/head-%s", pull.Number, pull.Head)}
+	}
+	base, err = c.mergeBase(ctx, tip, pull.Head, wants)
+	return base, tip, err
+}
+
+// unadvertised reports whether the server will not give out a commit by its ID.
+// Under git's first protocol, that is any commit at which no ref points.
+func unadvertised(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "unadvertised object") || strings.Contains(err.Error(), "not our ref"))
+}
+
+func (c *Clone) mergeBase(ctx context.Context, base, head string, wants []string) (string, error) {
 	// The last depth is the one by which git means everything.
 	for _, depth := range []int{16, 128, 1024, 1<<31 - 1} {
 		if found, sure := c.localMergeBase(ctx, base, head); sure {
@@ -102,6 +130,9 @@ func (c *Clone) MergeBase(ctx context.Context, base, head string) (string, error
 	}
 	if found, _ := c.localMergeBase(ctx, base, head); found != "" {
 		return found, nil
+	}
+	if c.Resolve(ctx, base) == "" || c.Resolve(ctx, head) == "" {
+		return "", cmp.Or(context.Cause(ctx), fmt.Errorf("GitHub's refs do not lead to both %.7s and %.7s", base, head))
 	}
 	return "", cmp.Or(context.Cause(ctx), ErrUnrelated)
 }

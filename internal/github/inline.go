@@ -15,8 +15,12 @@ import (
 	"github.com/planreview/planreview/internal/report"
 )
 
-// maxInline is the most unfixed inline comments that one scope keeps on a pull request.
-const maxInline = 10
+const (
+	// maxInline is the most unfixed inline comments that one scope keeps on a pull request.
+	maxInline = 10
+	// maxMarkedPlans keeps a marker short.
+	maxMarkedPlans = 20
+)
 
 // commentInline brings the comments on lines in step with the report.
 func (c *Client) commentInline(ctx context.Context, p Publication) error {
@@ -64,7 +68,7 @@ func (c *Client) commentInline(ctx context.Context, p Publication) error {
 func (c *Client) postReview(ctx context.Context, p Publication, findings []report.Finding) error {
 	review := &gh.PullRequestReviewRequest{CommitID: &p.Pull.Head, Event: new("COMMENT"), Body: new("planreview has new findings on these lines.")}
 	for _, f := range findings {
-		review.Comments = append(review.Comments, &gh.DraftReviewComment{Path: &f.File, Line: &f.Line, Side: new("RIGHT"), Body: new(inlineBody(p.Scope, f))})
+		review.Comments = append(review.Comments, &gh.DraftReviewComment{Path: &f.File, Line: &f.Line, Side: new("RIGHT"), Body: new(inlineBody(p, f))})
 	}
 	return once(ctx, func(ctx context.Context) error {
 		_, _, err := c.api.PullRequests.CreateReview(ctx, c.owner, c.name, p.Pull.Number, review)
@@ -76,7 +80,7 @@ func (c *Client) postSingly(ctx context.Context, p Publication, findings []repor
 	for _, f := range findings {
 		err := once(ctx, func(ctx context.Context) error {
 			_, _, err := c.api.PullRequests.CreateComment(ctx, c.owner, c.name, p.Pull.Number, &gh.PullRequestComment{
-				CommitID: &p.Pull.Head, Path: &f.File, Line: &f.Line, Side: new("RIGHT"), Body: new(inlineBody(p.Scope, f)),
+				CommitID: &p.Pull.Head, Path: &f.File, Line: &f.Line, Side: new("RIGHT"), Body: new(inlineBody(p, f)),
 			})
 			return err
 		})
@@ -101,7 +105,7 @@ func (c *Client) markFixed(ctx context.Context, p Publication, earlier []posted)
 		body := ""
 		switch {
 		case i >= 0 && e.fixed:
-			e.fixed, body = false, inlineBody(p.Scope, p.Report.Findings[i])
+			e.fixed, body = false, inlineBody(p, p.Report.Findings[i])
 		case i < 0 && !e.fixed && wouldShow(p.Report, e.marker):
 			// The first line is the title. The rest goes, so that nobody applies a stale suggestion.
 			title, _, _ := strings.Cut(e.text, "\n")
@@ -127,12 +131,37 @@ func wouldShow(r *report.Report, m marker) bool {
 	unbuilt := func(f report.Finding) bool {
 		return m.family != "build" && f.Family() == "build" && slices.Contains(f.Targets, m.target)
 	}
-	return (m.family != "plan" || len(r.Plans) > 0) && !slices.ContainsFunc(r.Findings, unbuilt) &&
+	plans := m.plans
+	if m.family == "plan" && len(plans) == 0 {
+		plans = []string{m.target}
+	}
+	// The finding of another family can come from a plan too, but not in a root that the change no longer reaches.
+	unplanned := func(name string) bool {
+		return !planned(r, name) && (m.family == "plan" || slices.Contains(r.Targets, rootOf(name)))
+	}
+	return !slices.ContainsFunc(plans, unplanned) && !slices.ContainsFunc(r.Findings, unbuilt) &&
 		!slices.ContainsFunc(r.Skipped, func(s report.Skip) bool { return s.Target == m.target })
 }
 
-func inlineBody(scope string, f report.Finding) string {
-	mark := marker{scope: shortScope(scope), finding: f.Fingerprint, family: f.Family()}
+// planned reports whether the report has the whole of a plan.
+func planned(r *report.Report, name string) bool {
+	own := slices.DeleteFunc(slices.Clone(r.Plans), func(p report.Plan) bool { return p.Name != name && rootOf(p.Name) != name })
+	return len(own) > 0 && !slices.ContainsFunc(own, func(p report.Plan) bool { return p.Errored || p.Incomplete })
+}
+
+// rootOf drops the origin that a plan's name gains when its root has several.
+func rootOf(plan string) string {
+	root, _, _ := strings.Cut(plan, " (")
+	return root
+}
+
+func inlineBody(p Publication, f report.Finding) string {
+	mark := marker{scope: shortScope(p.Scope), finding: f.Fingerprint, family: f.Family()}
+	for _, plan := range p.Report.Plans {
+		if slices.Contains(f.Targets, plan.Name) && len(mark.plans) < maxMarkedPlans {
+			mark.plans = append(mark.plans, plan.Name)
+		}
+	}
 	if len(f.Targets) > 0 {
 		mark.target = f.Targets[0]
 	}

@@ -2,7 +2,7 @@ package github
 
 import (
 	"context"
-	"net/http"
+	"maps"
 	"net/url"
 	"slices"
 
@@ -17,8 +17,8 @@ const (
 	labelImageBump = "planreview:image-bump-only"
 )
 
-func labelsFor(r *report.Report) []string {
-	destroys, plansChange := false, false
+func labelsFor(p Publication) []string {
+	r, destroys, plansChange := p.Report, false, false
 	for _, plan := range r.Plans {
 		destroys = destroys || plan.Counts.Delete+plan.Counts.Replace > 0
 		plansChange = plansChange || plan.Counts != report.Counts{}
@@ -29,7 +29,7 @@ func labelsFor(r *report.Report) []string {
 	switch {
 	case destroys:
 		return []string{labelDestroys}
-	case len(r.Images) > 0 && !beyondImages && !plansChange && len(r.Skipped)+len(r.Setup)+len(r.Waived)+r.Count(report.Error)+r.Count(report.Warning) == 0:
+	case r.ImageBumpOnly && !p.Excerpt && !beyondImages && !plansChange && len(r.Skipped)+len(r.Setup)+len(r.Waived)+r.Count(report.Error)+r.Count(report.Warning) == 0:
 		return []string{labelImageBump}
 	default:
 		return nil
@@ -42,24 +42,32 @@ func (c *Client) label(ctx context.Context, p Publication) error {
 	if err != nil {
 		return err
 	}
-	ours := labelsFor(p.Report)
+	ours := labelsFor(p)
 	wanted := map[string]bool{labelDestroys: slices.Contains(ours, labelDestroys), labelImageBump: slices.Contains(ours, labelImageBump)}
 	for _, other := range others {
 		wanted[labelDestroys] = wanted[labelDestroys] || slices.Contains(other.labels, labelDestroys)
 		wanted[labelImageBump] = wanted[labelImageBump] && slices.Contains(other.labels, labelImageBump)
 	}
+	if p.PlansLost && !wanted[labelDestroys] {
+		delete(wanted, labelDestroys)
+	}
+	return c.setLabels(ctx, p.Pull.Number, wanted)
+}
+
+// setLabels adds or removes each label that the map names.
+func (c *Client) setLabels(ctx context.Context, number int, wanted map[string]bool) error {
 	present, err := allPages(func(page gh.ListOptions) ([]*gh.Label, *gh.Response, error) {
-		return c.api.Issues.ListLabelsByIssue(ctx, c.owner, c.name, p.Pull.Number, &page)
+		return c.api.Issues.ListLabelsByIssue(ctx, c.owner, c.name, number, &page)
 	})
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{labelDestroys, labelImageBump} {
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		switch has := slices.ContainsFunc(present, func(l *gh.Label) bool { return l.GetName() == name }); {
 		case wanted[name] && !has:
-			_, _, err = c.api.Issues.AddLabelsToIssue(ctx, c.owner, c.name, p.Pull.Number, []string{name})
+			_, _, err = c.api.Issues.AddLabelsToIssue(ctx, c.owner, c.name, number, []string{name})
 		case has && !wanted[name]:
-			if _, err = c.api.Issues.RemoveLabelForIssue(ctx, c.owner, c.name, p.Pull.Number, url.PathEscape(name)); Status(err) == http.StatusNotFound {
+			if _, err = c.api.Issues.RemoveLabelForIssue(ctx, c.owner, c.name, number, url.PathEscape(name)); NotFound(err) {
 				err = nil
 			}
 		}

@@ -24,6 +24,10 @@ type marker struct {
 	// finding is the fingerprint of an inline comment's finding, with its rule's family and its first target.
 	finding, family, target string
 	fixed                   bool
+	// plans are those that an inline comment's finding may rest on.
+	plans []string
+	// by is the bot that wrote a summary, where GitHub would not tell that bot its own name.
+	by string
 }
 
 const (
@@ -41,9 +45,14 @@ func shortScope(scope string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(scope)))
 }
 
+// supersedes reports whether a summary is from a later run of the same job, on another commit.
+func (m marker) supersedes(other marker) bool {
+	return m.scope == other.scope && m.head != other.head && other.run != 0 && m.run > other.run
+}
+
 func (m marker) String() string {
-	values := url.Values{"scope": {m.scope}, "label": m.labels}
-	for key, value := range map[string]string{"head": m.head, "finding": m.finding, "family": m.family, "target": m.target} {
+	values := url.Values{"scope": {m.scope}, "label": m.labels, "plan": m.plans}
+	for key, value := range map[string]string{"head": m.head, "finding": m.finding, "family": m.family, "target": m.target, "by": m.by} {
 		if value != "" {
 			values.Set(key, value)
 		}
@@ -65,7 +74,7 @@ func parseMarker(body string) (m marker, rest string, ok bool) {
 	}
 	values, err := url.ParseQuery(match[1])
 	m = marker{
-		scope: values.Get("scope"), head: values.Get("head"), labels: values["label"],
+		scope: values.Get("scope"), head: values.Get("head"), labels: values["label"], plans: values["plan"], by: values.Get("by"),
 		finding: values.Get("finding"), family: values.Get("family"), target: values.Get("target"), fixed: values.Get("state") == "fixed",
 	}
 	m.run, _ = strconv.ParseInt(values.Get("run"), 10, 64) // Absent means unordered.

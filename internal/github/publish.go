@@ -52,6 +52,11 @@ type Publication struct {
 	Run   int64
 	// FullReportURL is linked from the comment and the check.
 	FullReportURL string
+	// Excerpt is set when the report is on other commits than the pull request's whole change.
+	Excerpt bool
+	// PlansLost is set when the report lacks plans that exist, and FailedBefore when this commit has failed with its plans.
+	// What those plans showed still holds.
+	PlansLost, FailedBefore bool
 }
 
 // Outcome says how far a publication got.
@@ -90,73 +95,58 @@ func (c *Client) Publish(ctx context.Context, p Publication) Outcome {
 			out.Problems = append(out.Problems, Problem{part, err})
 		}
 	}
-	var asked, byRun bool
-	var doubt error
-	// newest guards the parts that show on the pull request rather than on one commit.
-	newest := func(publish func(context.Context, Publication) error) func(context.Context, Publication) error {
+	guard := &newest{client: c, p: p}
+	guarded := func(publish func(context.Context, Publication) error) func(context.Context, Publication) error {
 		return func(ctx context.Context, p Publication) error {
-			if !asked {
-				asked = true
-				byRun, doubt = c.confirmHead(ctx, p.Pull)
-			}
-			if doubt != nil {
-				return doubt
-			}
-			return publish(ctx, p)
+			return guard.do(ctx, func(ctx context.Context) error { return publish(ctx, p) })
 		}
 	}
-	attempt(PartComment, newest(func(ctx context.Context, p Publication) (err error) {
-		out.CommentURL, err = c.UpsertComment(ctx, p.Pull.Number, c.summary(p, byRun))
+	attempt(PartComment, guarded(func(ctx context.Context, p Publication) (err error) {
+		out.CommentURL, err = c.UpsertComment(ctx, p.Pull.Number, c.summary(p))
 		return err
 	}))
 	if p.Report.Head == p.Pull.Head { // Otherwise the report's lines are not the diff's.
-		attempt(PartInline, newest(c.commentInline))
+		attempt(PartInline, guarded(c.commentInline))
 	}
-	attempt(PartLabels, newest(c.label))
+	attempt(PartLabels, guarded(c.label))
 	attempt(PartCheck, func(ctx context.Context, p Publication) error { return c.finishCheck(ctx, p, out.Problems) })
 	return out
 }
 
-// Abort publishes that there is no report. It ends the check, and replaces an earlier comment, whose verdict no longer holds.
+// Abort publishes that there is no report. It ends the check, and takes back an earlier comment and label, whose verdict no longer holds.
 // The reason is plain text, in which backticks mark code.
 func (c *Client) Abort(ctx context.Context, p Publication, conclusion Conclusion, reason string) (err error) {
 	checked := slices.Contains(p.Parts, PartCheck)
 	if checked {
 		err = c.endCheck(ctx, p.Check, conclusion, notReviewed, render.Inline(reason), nil)
 	}
-	if !slices.Contains(p.Parts, PartComment) || p.Pull.Number == 0 || conclusion == Cancelled {
-		return err
+	guard := &newest{client: c, p: p}
+	attempt := func(part Part, step func(context.Context) error) {
+		if !slices.Contains(p.Parts, part) || p.Pull.Number == 0 {
+			return
+		}
+		if failure := guard.do(ctx, step); !errors.Is(failure, errSuperseded) {
+			err = errors.Join(err, failure)
+		}
 	}
-	byRun, commentErr := c.confirmHead(ctx, p.Pull)
-	if commentErr == nil {
-		_, commentErr = c.UpsertComment(ctx, p.Pull.Number, Comment{
-			Scope: p.Scope, Body: render.Unreviewed(p.Pull.Head, reason), OnlyUpdate: checked, head: p.Pull.Head, run: p.Run, byRun: byRun,
+	attempt(PartLabels, func(ctx context.Context) error {
+		return c.setLabels(ctx, p.Pull.Number, map[string]bool{labelImageBump: false})
+	})
+	if conclusion != Cancelled {
+		attempt(PartComment, func(ctx context.Context) error {
+			_, err := c.UpsertComment(ctx, p.Pull.Number, Comment{
+				Scope: p.Scope, Body: render.Unreviewed(p.Pull.Head, reason), OnlyUpdate: checked, head: p.Pull.Head, run: p.Run,
+			})
+			return err
 		})
 	}
-	if errors.Is(commentErr, errSuperseded) {
-		return err
-	}
-	return errors.Join(err, commentErr)
+	return err
 }
 
-// confirmHead returns errSuperseded unless the reviewed commit is still the head. unknown is set if GitHub will not say.
-func (c *Client) confirmHead(ctx context.Context, reviewed Pull) (unknown bool, err error) {
-	now, err := c.Pull(ctx, reviewed.Number)
-	switch {
-	case Refused(err):
-		c.log("cannot confirm that %.7s is still the head, so the order of the runs decides: %v", reviewed.Head, err)
-		return true, nil
-	case err == nil && now.Supersedes(reviewed):
-		return false, errSuperseded
-	default:
-		return false, err
-	}
-}
-
-func (c *Client) summary(p Publication, byRun bool) Comment {
+func (c *Client) summary(p Publication) Comment {
 	options := render.Options{RepositoryURL: c.URL(), FullReportURL: p.FullReportURL}
 	return Comment{
 		Scope: p.Scope, Body: render.Markdown(p.Report, options), OnlyUpdate: p.Report.Empty(),
-		head: p.Pull.Head, run: p.Run, labels: labelsFor(p.Report), byRun: byRun,
+		head: p.Pull.Head, run: p.Run, labels: labelsFor(p),
 	}
 }

@@ -285,6 +285,7 @@ func TestLabelsAreWhatAllJobsAgreeOn(t *testing.T) {
 	} {
 		p := s.found()
 		p.Scope, p.Report.Images = step.scope, make([]report.Image, step.images)
+		p.Report.ImageBumpOnly = step.images > 0
 		p.Report.Plans = []report.Plan{{Name: "infra", Counts: report.Counts{Delete: step.deletes}}}
 		if s.publish(p); !slices.Equal(s.Labels(7), step.want) {
 			t.Fatalf("after %+v the labels are %v", step, s.Labels(7))

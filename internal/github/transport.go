@@ -39,6 +39,7 @@ func (e *LimitedError) Error() string {
 }
 
 // transport signs requests, paces writes, waits out rate limits and repeats what failed.
+// An answer that turns a request down becomes an error.
 type transport struct {
 	apiHost     string
 	credentials Credentials
@@ -101,6 +102,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			wait = backoff(try)
 		case err != nil:
 			return nil, err
+		case response.StatusCode >= http.StatusBadRequest:
+			return nil, errorOf(response)
 		default:
 			// go-github would fail the next call by itself once none remain, instead of letting it wait here.
 			response.Header.Del("X-Ratelimit-Reset")
@@ -137,7 +140,12 @@ func (t *transport) prepare(request *http.Request) (attempt *http.Request, err e
 		}
 	}
 	if request.Method != http.MethodGet {
-		err = t.writes.Wait(ctx)
+		if err := t.writes.Wait(ctx); err != nil {
+			return nil, err
+		}
+		if guard, ok := ctx.Value(guardKey{}).(func() error); ok && t.credentials != nil {
+			err = guard()
+		}
 	}
 	return attempt, err
 }
@@ -184,6 +192,9 @@ func sleep(ctx context.Context, pause time.Duration) error {
 	}
 }
 
+// guardKey holds a func() error that can call off each try of a write, after all its waiting is over.
+type guardKey struct{}
+
 type onceKey struct{}
 
 // unsureError wraps the failure of a write that may have taken effect all the same.
@@ -194,7 +205,7 @@ func (e unsureError) Unwrap() error { return e.error }
 // once makes a write that would leave a duplicate if it were simply repeated. Use it within reconcile.
 func once(ctx context.Context, write func(context.Context) error) error {
 	err := write(context.WithValue(ctx, onceKey{}, true))
-	if _, limited := errors.AsType[*LimitedError](err); err == nil || limited || Status(err) != 0 && !passing(Status(err)) {
+	if _, limited := errors.AsType[*LimitedError](err); err == nil || limited || errors.Is(err, errSuperseded) || Status(err) != 0 && !passing(Status(err)) {
 		return err
 	}
 	return unsureError{err}

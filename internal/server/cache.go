@@ -100,13 +100,13 @@ func (c *cache) bytes() float64 {
 	return float64(c.total())
 }
 
-// fetch brings a pull request's commits into a clone, and returns their merge base.
-func (c *cache) fetch(ctx context.Context, into *clone, client *github.Client, pull github.Pull) (base string, err error) {
+// fetch brings a pull request's commits into a clone, and returns their merge base and the newest commit of the base.
+func (c *cache) fetch(ctx context.Context, into *clone, client *github.Client, pull github.Pull) (base, tip string, err error) {
 	select {
 	case into.fetching <- struct{}{}:
 		defer func() { <-into.fetching }()
 	case <-ctx.Done():
-		return "", context.Cause(ctx)
+		return "", "", context.Cause(ctx)
 	}
 	var tooLarge error = &stoppedError{github.Failure, fmt.Sprintf("The repository takes more than %s on disk (`PLANREVIEW_CACHE_SIZE`)", humanize.IBytes(uint64(c.size)))}
 	if into.fetches > 0 {
@@ -128,7 +128,7 @@ func (c *cache) fetch(ctx context.Context, into *clone, client *github.Client, p
 		_, err = git.Git(ctx, "init", "--quiet", "--bare", "--template=")
 	}
 	if err == nil {
-		base, err = git.MergeBase(ctx, pull.Base, pull.Head)
+		base, tip, err = git.Pull(ctx, pull)
 	}
 	size := sizeOf(into.dir)
 	if size > c.size {
@@ -140,7 +140,7 @@ func (c *cache) fetch(ctx context.Context, into *clone, client *github.Client, p
 	if into.size = size; (err != nil || into.fetches >= maxFetches) && c.clones[into.repository] == into {
 		delete(c.clones, into.repository)
 	}
-	return base, err
+	return base, tip, err
 }
 
 // gitLimits makes git give up on an object that would not fit into a review's memory.

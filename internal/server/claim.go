@@ -17,9 +17,16 @@ type progress struct {
 	checkHead, checkKey string
 }
 
+// planHistory tells plans that are lost from plans that never were.
+type planHistory struct {
+	// plannedHead is the last commit that had plan artifacts, and failedHead is the same if it failed its review with them.
+	plannedHead, failedHead string
+}
+
 // claim is the sole right, among all replicas, to publish on a subject.
 type claim struct {
 	progress
+	planHistory
 	subject string
 	node    *node
 }
@@ -42,8 +49,8 @@ func (n *node) claim(ctx context.Context, subject string, void time.Duration) (c
 		INSERT INTO planreview_subject (id, node, claimed_at) VALUES ($1, $2, {now})
 		ON CONFLICT (id) DO UPDATE SET node = $2, claimed_at = {now}
 		WHERE planreview_subject.node IN ('', $2) OR planreview_subject.claimed_at < {now} - $3
-		RETURNING reviewed, delivery, check_head, check_key`,
-		subject, n.id, int64(void.Seconds())).Scan(&c.reviewed, &c.delivery, &c.checkHead, &c.checkKey)
+		RETURNING reviewed, delivery, check_head, check_key, planned_head, failed_head`,
+		subject, n.id, int64(void.Seconds())).Scan(&c.reviewed, &c.delivery, &c.checkHead, &c.checkKey, &c.plannedHead, &c.failedHead)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errBusy
 	}
@@ -63,6 +70,16 @@ func (c *claim) save(ctx context.Context, p progress) error {
 		return errFenced
 	}
 	c.progress = p
+	return err
+}
+
+func (c *claim) savePlans(ctx context.Context, h planHistory) error {
+	if h == c.planHistory {
+		return nil
+	}
+	_, err := c.node.store.exec(ctx, "UPDATE planreview_subject SET planned_head = $1, failed_head = $2 WHERE id = $3 AND node = $4",
+		h.plannedHead, h.failedHead, c.subject, c.node.id)
+	c.planHistory = h
 	return err
 }
 

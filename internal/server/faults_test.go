@@ -1,6 +1,9 @@
 package server_test
 
 import (
+	"bufio"
+	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -111,5 +114,89 @@ func TestSaysInTheCheckThatTheCommentWasRefused(t *testing.T) {
 	p.settle()
 	if checks := w.Checks(head); len(checks) != 1 || !strings.Contains(checks[0].Summary, "cannot publish the comment") {
 		t.Errorf("checks = %+v", checks)
+	}
+}
+
+func TestANotFoundLosesNoReview(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	p, missing := w.start(), fake.Fails(http.StatusNotFound)
+	for i, request := range []string{"POST app/installations", "GET pulls/", "POST check-runs", "POST issues/", "PATCH check-runs"} {
+		w.Intercept(fake.On(request, fake.Once(missing)))
+		head := w.push(i+1, leak(i))
+		p.settle()
+		w.mustHaveOneReview(i+1, head)
+	}
+}
+
+func TestReviewsWithoutKnowingItsName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	missing := fake.Fails(http.StatusNotFound)
+	w.Intercept(fake.All(fake.Exactly("GET app", missing), fake.Exactly("POST /api/graphql", missing)))
+	p := w.start()
+	w.Push(7, w.base, w.base)
+	w.Comment(7, fake.ActionsBot, "<!-- planreview:v1 scope=app -->\nA workflow's.")
+	w.push(7, fake.Bumped)
+	p.settle()
+	head := w.push(7, fake.Leaking)
+	p.settle()
+	w.mustHaveOneReview(7, head)
+}
+
+func TestGivingUpEndsTheCheck(t *testing.T) {
+	t.Parallel()
+	for name, started := range map[string]bool{"before it starts": false, "while it runs": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			p, gone := w.start(), fake.Exactly("GET pulls/7", fake.Fails(http.StatusNotFound))
+			w.Intercept(gone)
+			if started {
+				w.Intercept(fake.On("GET actions/runs", func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+					w.Intercept(fake.All(gone, fake.On("GET actions/runs", fake.Fails(http.StatusUnauthorized))))
+					fake.Fails(http.StatusUnauthorized)(rw, r, next)
+				}))
+			}
+			head := w.push(7, fake.Bumped)
+			p.settle()
+			if checks := w.Checks(head); len(checks) != 1 || checks[0].Conclusion != "failure" || !strings.Contains(checks[0].Summary, "gave up") {
+				t.Errorf("checks = %+v", checks)
+			}
+		})
+	}
+}
+
+func TestFetchesByRefWhereCommitsCannotBeAskedFor(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Intercept(fake.OldGit)
+	head := w.Commit(w.base, fake.Manifest, fake.Leaking)
+	w.Origin.Git("update-ref", "refs/pull/7/head", head)
+	for range 20 {
+		w.Origin.Git("commit", "-q", "--allow-empty", "-m", "other")
+	}
+	w.Commit("", "other/pod.yaml", fake.Leaking)
+	p := w.start()
+	w.deliver("pull_request", w.pushEvent(7, head))
+	p.settle()
+	w.mustHaveOneReview(7, head)
+}
+
+func TestAClientThatSendsAllBeforeItReadsGetsItsAnswer(t *testing.T) {
+	t.Parallel()
+	p := newWorld(t).start()
+	for size, want := range map[int]int{40 << 20: http.StatusRequestEntityTooLarge, 20 << 20: http.StatusUnauthorized} {
+		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(p.url, "http://"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := fmt.Fprintf(connection, "POST /webhook HTTP/1.1\r\nHost: app\r\nContent-Length: %d\r\n\r\n%s", size, make([]byte, size)); err != nil {
+			t.Fatal(err)
+		}
+		if line, err := bufio.NewReader(connection).ReadString('\n'); !strings.HasPrefix(line, fmt.Sprint("HTTP/1.1 ", want)) {
+			t.Errorf("%d bytes get %q, %v", size, line, err)
+		}
+		_ = connection.Close()
 	}
 }

@@ -3,7 +3,9 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -56,7 +58,9 @@ func (catchUpJob) Kind() string { return "catch_up" }
 const (
 	// maxAttempts rides out about three hours of failures.
 	maxAttempts = 28
-	maxBackoff  = 10 * time.Minute
+	// maxMisses is how often GitHub may answer a job with 404 before it is believed.
+	maxMisses  = 4
+	maxBackoff = 10 * time.Minute
 	// redeliveryWindow is how long github.com keeps deliveries. Finished jobs stay as long, to recognise a duplicate.
 	redeliveryWindow = 72 * time.Hour
 	publishDeadline  = 5 * time.Minute
@@ -97,6 +101,25 @@ func (s *server) queueConfig(log *slog.Logger) *river.Config {
 	}
 }
 
+// missed starts the errors by which a job's row counts its 404s.
+const missed = "not found: "
+
+// hopeless reports whether an error ends a job for good.
+func hopeless(job *rivertype.JobRow, err error) bool {
+	_, limited := errors.AsType[*github.LimitedError](err)
+	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
+	if err == nil || limited || snoozed {
+		return false
+	}
+	misses := 1
+	for _, earlier := range job.Errors {
+		if strings.HasPrefix(earlier.Error, missed) {
+			misses++
+		}
+	}
+	return job.Attempt >= job.MaxAttempts || github.Refused(err) && (!github.NotFound(err) || misses >= maxMisses)
+}
+
 // supervised decides what a job's error means: wait, try again or give up.
 func supervised[T river.JobArgs](s *server, work func(context.Context, *river.Job[T], *slog.Logger) error) func(context.Context, *river.Job[T]) error {
 	return func(ctx context.Context, job *river.Job[T]) error {
@@ -114,12 +137,14 @@ func supervised[T river.JobArgs](s *server, work func(context.Context, *river.Jo
 		case limited:
 			log.Warn("waiting for GitHub's rate limit to end", "wait", limit.Wait.String())
 			err = river.JobSnooze(limit.Wait)
-		case github.Refused(err) || job.Attempt >= job.MaxAttempts:
+		case hopeless(job.JobRow, err):
 			log.Error("giving up", "error", err)
 			outcome, err = "abandoned", river.JobCancel(err)
 		default:
 			log.Warn("will try again", "error", err)
-			outcome = "retrying"
+			if outcome = "retrying"; github.NotFound(err) {
+				err = fmt.Errorf("%s%w", missed, err)
+			}
 		}
 		s.metrics.jobs.WithLabelValues(job.Kind, outcome).Inc()
 		return err

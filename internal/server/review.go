@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -49,7 +50,7 @@ type task struct {
 
 // review brings a subject up to date. It reviews whatever the head is by now, so a burst of pushes costs one review,
 // and their order does not matter.
-func (s *server) review(ctx context.Context, job *river.Job[reviewJob], log *slog.Logger) error {
+func (s *server) review(ctx context.Context, job *river.Job[reviewJob], log *slog.Logger) (err error) {
 	args := job.Args
 	subject := fmt.Sprintf("%d@%s", args.Repository.ID, args.Head)
 	if args.Number != 0 {
@@ -65,6 +66,11 @@ func (s *server) review(ctx context.Context, job *river.Job[reviewJob], log *slo
 	if t.client, err = s.client(ctx, args.Repository, t.log); err != nil {
 		return err
 	}
+	defer func() {
+		if hopeless(job.JobRow, err) && !errors.Is(ctx.Err(), context.Canceled) {
+			t.giveUp(ctx)
+		}
+	}()
 	pull := github.Pull{Base: args.Base, Head: args.Head}
 	if args.Number != 0 {
 		if pull, err = t.client.Pull(ctx, args.Number); err != nil {
@@ -83,7 +89,7 @@ func (s *server) review(ctx context.Context, job *river.Job[reviewJob], log *slo
 func (t *task) reconcile(ctx context.Context, pull github.Pull) (err error) {
 	check := &github.Check{Name: checkName, Head: t.claim.checkHead, Key: t.claim.checkKey, MayExist: true}
 	if check.Key != "" && (pull.Closed || check.Head != pull.Head) {
-		if err := t.client.AbandonCheck(ctx, check, "The pull request moved on before the review was over."); err != nil && !github.Refused(err) {
+		if err := t.client.AbandonCheck(ctx, check, github.Cancelled, "The pull request moved on before the review was over."); err != nil && !github.Refused(err) {
 			return err
 		}
 		if err := t.claim.save(ctx, progress{}); err != nil {
@@ -107,7 +113,9 @@ func (t *task) reconcile(ctx context.Context, pull github.Pull) (err error) {
 	}
 	to := github.Publication{Parts: t.parts, Pull: pull, Check: check, Scope: commentScope}
 	if slices.Contains(to.Parts, github.PartCheck) {
-		if err := t.client.StartCheck(ctx, check); github.Refused(err) {
+		if err := t.client.StartCheck(ctx, check); github.NotFound(err) {
+			t.log.Warn("cannot start the check run, so it is made when the review is over", "error", err)
+		} else if github.Refused(err) {
 			t.log.Error("cannot start the check run. The App needs write access to checks", "error", err)
 			to.Parts = slices.DeleteFunc(slices.Clone(to.Parts), func(part github.Part) bool { return part == github.PartCheck })
 		} else if err != nil {
@@ -133,9 +141,12 @@ func (t *task) reviewAndPublish(ctx context.Context, to github.Publication) (sup
 		}
 	}()
 	began := time.Now()
-	to.Report, err = t.run(ctx, to.Pull)
-	if err != nil {
+	var archives []archive
+	if to.Report, archives, err = t.run(ctx, to.Pull); err != nil {
 		return false, t.fail(ctx, to, err)
+	}
+	if err := t.recallPlans(ctx, &to, archives); err != nil {
+		return false, err
 	}
 	if err := t.claim.save(ctx, t.claim.progress); err != nil {
 		return false, err
@@ -144,7 +155,7 @@ func (t *task) reviewAndPublish(ctx context.Context, to github.Publication) (sup
 	for _, problem := range outcome.Problems {
 		t.metrics.publishFailures.WithLabelValues(string(problem.Part)).Inc()
 		t.log.Error("cannot publish", "part", problem.Part, "error", problem.Err)
-		if !github.Refused(problem) {
+		if !github.Refused(problem) || problem.Part == github.PartComment && github.NotFound(problem) {
 			err = problem
 		}
 	}
@@ -165,7 +176,7 @@ func (t *task) fail(ctx context.Context, to github.Publication, cause error) err
 		t.log.Error("cannot review", "head", to.Pull.Head, "error", cause)
 		return t.client.Abort(ctx, to, stopped.conclusion, stopped.reason+".")
 	}
-	if ctx.Err() != nil || t.attempt < quietAttempts && !github.Refused(cause) {
+	if ctx.Err() != nil || t.attempt < quietAttempts && (!github.Refused(cause) || github.NotFound(cause)) {
 		return cause
 	}
 	// The cause can name the server's own paths and addresses, so it stays in the log.
@@ -174,4 +185,25 @@ func (t *task) fail(ctx context.Context, to github.Publication, cause error) err
 		t.log.Error("cannot publish the failure", "error", err)
 	}
 	return cause
+}
+
+// giveUp leaves no check running, and no commit waiting for one, when a job will not run again.
+func (t *task) giveUp(ctx context.Context) {
+	const reason = "planreview gave up, because its requests to GitHub kept failing. Its log says why. Re-run this check to try again."
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	var err error
+	if t.claim.checkKey != "" {
+		check := &github.Check{Name: checkName, Head: t.claim.checkHead, Key: t.claim.checkKey, MayExist: true}
+		err = t.client.AbandonCheck(ctx, check, github.Failure, reason)
+	}
+	if t.Head != "" && t.Head != t.claim.checkHead && !strings.HasPrefix(t.claim.reviewed, t.Head) {
+		err = errors.Join(err, t.client.Abort(ctx, github.Publication{
+			Parts: t.parts, Scope: commentScope, Pull: github.Pull{Number: t.Number, Head: t.Head, Updated: t.Updated},
+			Check: &github.Check{Name: checkName, Head: t.Head, Key: rand.Text()},
+		}, github.Failure, reason))
+	}
+	if err != nil {
+		t.log.Error("cannot publish the failure", "error", err)
+	}
 }

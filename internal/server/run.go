@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
-	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -20,14 +18,8 @@ import (
 	"github.com/planreview/planreview/internal/worker"
 )
 
-// One commit's plan artifacts may come to this much.
-const (
-	maxArtifacts     = 100
-	maxArtifactBytes = 256 << 20
-)
-
 // run fetches a change and its plans, and reviews them in a process of their own.
-func (t *task) run(ctx context.Context, pull github.Pull) (r *report.Report, err error) {
+func (t *task) run(ctx context.Context, pull github.Pull) (r *report.Report, archives []archive, err error) {
 	late := &stoppedError{github.TimedOut, fmt.Sprintf("The review did not finish within %s (`PLANREVIEW_REVIEW_TIMEOUT`)", t.deadline)}
 	ctx, cancel := context.WithTimeoutCause(ctx, t.deadline, late)
 	defer cancel()
@@ -38,48 +30,26 @@ func (t *task) run(ctx context.Context, pull github.Pull) (r *report.Report, err
 	}()
 	clone, err := t.cache.open(t.Repository.ID)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer t.cache.close(clone)
-	base, err := t.cache.fetch(ctx, clone, t.client, pull)
+	base, tip, err := t.cache.fetch(ctx, clone, t.client, pull)
 	if errors.Is(err, github.ErrUnrelated) {
-		return nil, &stoppedError{github.Failure, "The base and the head share no history"}
+		return nil, nil, &stoppedError{github.Failure, "The base and the head share no history"}
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	scratch, err := os.MkdirTemp(t.cache.dir, "plans-")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	archives, err := t.download(ctx, pull, scratch)
+	archives, err = t.download(ctx, pull, scratch)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return runChild(ctx, request{Dir: clone.dir, Base: base, Tip: pull.Base, Head: pull.Head, Remote: t.client.URL(), Archives: archives, Memory: t.memory})
-}
-
-func (t *task) download(ctx context.Context, pull github.Pull, dir string) ([]archive, error) {
-	artifacts, err := t.client.Plans(ctx, pull, t.Run)
-	if err != nil {
-		return nil, err
-	}
-	var archives []archive
-	room := int64(maxArtifactBytes)
-	for i, artifact := range artifacts {
-		if i == maxArtifacts {
-			return append(archives, archive{Name: artifact.Name, Problem: fmt.Sprintf("only the first %d plan artifacts are read", maxArtifacts)}), nil
-		}
-		a := archive{Name: artifact.Name, Path: filepath.Join(dir, strconv.Itoa(i))}
-		size, err := t.client.Download(ctx, artifact, a.Path, room)
-		if errors.Is(err, github.ErrUnusable) {
-			a.Problem = err.Error()
-		} else if err != nil {
-			return nil, err
-		}
-		archives, room = append(archives, a), room-size
-	}
-	return archives, nil
+	r, err = runChild(ctx, request{Dir: clone.dir, Base: base, Tip: tip, Head: pull.Head, Remote: t.client.URL(), Archives: archives, Memory: t.memory})
+	return r, archives, err
 }
 
 func runChild(ctx context.Context, req request) (*report.Report, error) {

@@ -34,7 +34,9 @@ var migrations = []string{`
 		delivery TEXT NOT NULL DEFAULT '',
 		check_head TEXT NOT NULL DEFAULT '',
 		check_key TEXT NOT NULL DEFAULT ''
-	)`,
+	)`, `
+	ALTER TABLE planreview_subject ADD COLUMN planned_head TEXT NOT NULL DEFAULT '';
+	ALTER TABLE planreview_subject ADD COLUMN failed_head TEXT NOT NULL DEFAULT ''`,
 }
 
 // queue is a River client, whichever database it is on.

@@ -31,7 +31,7 @@ func testStore(t *testing.T, dir string) *store {
 }
 
 func TestReleasedMigrationsNeverChange(t *testing.T) {
-	for i, want := range []string{"115cb9383eb008bf"} {
+	for i, want := range []string{"115cb9383eb008bf", "4778fbf07bba2f84"} {
 		if got := fmt.Sprintf("%.8x", sha256.Sum256([]byte(migrations[i]))); got != want {
 			t.Errorf("migration %d is now %s. Append a new one instead", i+1, got)
 		}

@@ -19,6 +19,8 @@ const (
 	// Until its signature is checked, a body could be anyone's, so only a few large ones are held at once.
 	largeBody      = 256 << 10
 	maxLargeBodies = 4
+	// maxDrain is the most that is read, and dropped, of a body that has been turned down.
+	maxDrain = 4 * maxBody
 )
 
 // receipt is the answer to a delivery, and its label in the metrics.
@@ -30,9 +32,18 @@ type receipt struct {
 func (s *server) webhook(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
 	answer := s.receive(w, r)
+	drain(r)
 	http.Error(w, answer.result, answer.status)
 	s.metrics.deliveries.WithLabelValues(answer.result).Inc()
 	s.metrics.acknowledgement.Observe(time.Since(began).Seconds())
+}
+
+// drain reads what is left of a body. A client that sends it all before it reads would otherwise see a reset, and no answer.
+func drain(r *http.Request) {
+	waits := r.ContentLength > 0 && r.Header.Get("Expect") != ""
+	if !waits && r.ContentLength <= maxDrain {
+		_, _ = io.CopyN(io.Discard, r.Body, maxDrain) // The server's read timeout bounds the time.
+	}
 }
 
 func (s *server) receive(w http.ResponseWriter, r *http.Request) receipt {

@@ -89,3 +89,31 @@ func Flaky(seed uint64) Middleware {
 		}
 	}
 }
+
+// OldGit makes git speak its first protocol, which gives out only the commits that refs point at.
+func OldGit(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	r.Header.Del("Git-Protocol")
+	next.ServeHTTP(w, r)
+}
+
+// All passes a request through each middleware in turn.
+func All(chain ...Middleware) Middleware {
+	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if len(chain) == 0 {
+			next.ServeHTTP(w, r)
+			return
+		}
+		chain[0](w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { All(chain[1:]...)(w, r, next) }))
+	}
+}
+
+// Exactly applies a fault to the requests of one name.
+func Exactly(name string, fault Middleware) Middleware {
+	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if Name(r) == name {
+			fault(w, r, next)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	}
+}
