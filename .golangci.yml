@@ -100,9 +100,7 @@ linters:
           allow:
             - github.com/planreview/planreview/internal/source
             - github.com/planreview/planreview/internal/model
-            - github.com/planreview/planreview/internal/secret
             - github.com/planreview/planreview/internal/tree
-            - github.com/planreview/planreview/internal/worker
             - github.com/planreview/planreview/internal/load
             - github.com/planreview/planreview/internal/config
           deny: *internal
@@ -110,9 +108,7 @@ linters:
           files: ["**/internal/link/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/planreview/planreview/internal/source
             - github.com/planreview/planreview/internal/model
-            - github.com/planreview/planreview/internal/secret
           deny: *internal
         policy:
           files: ["**/internal/policy/**", "!$test"]
@@ -126,7 +122,6 @@ linters:
             - github.com/planreview/planreview/internal/report
             - github.com/planreview/planreview/internal/tree
             - github.com/planreview/planreview/internal/load/yamldoc
-            - github.com/planreview/planreview/internal/policy
           deny: *internal
         compare:
           files: ["**/internal/compare/**", "!$test"]
@@ -161,7 +156,6 @@ linters:
           list-mode: lax
           allow:
             - github.com/planreview/planreview/internal/report
-            - github.com/planreview/planreview/internal/render
           deny: *internal
         github:
           files: ["**/internal/github/**", "!**/githubtest/**", "!$test"]
@@ -169,56 +163,35 @@ linters:
           allow:
             - github.com/planreview/planreview/internal/report
             - github.com/planreview/planreview/internal/render
-            - github.com/planreview/planreview/internal/github
           deny: *internal
         action:
           files: ["**/internal/action/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/planreview/planreview/internal/source
-            - github.com/planreview/planreview/internal/model
-            - github.com/planreview/planreview/internal/secret
             - github.com/planreview/planreview/internal/tree
-            - github.com/planreview/planreview/internal/worker
             - github.com/planreview/planreview/internal/report
-            - github.com/planreview/planreview/internal/config
-            - github.com/planreview/planreview/internal/load
             - github.com/planreview/planreview/internal/review
             - github.com/planreview/planreview/internal/render
             - github.com/planreview/planreview/internal/github
-            - github.com/planreview/planreview/internal/action
           deny: *internal
         server:
           files: ["**/internal/server/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/planreview/planreview/internal/source
-            - github.com/planreview/planreview/internal/model
-            - github.com/planreview/planreview/internal/secret
             - github.com/planreview/planreview/internal/tree
             - github.com/planreview/planreview/internal/worker
             - github.com/planreview/planreview/internal/report
-            - github.com/planreview/planreview/internal/config
-            - github.com/planreview/planreview/internal/load
             - github.com/planreview/planreview/internal/review
-            - github.com/planreview/planreview/internal/render
             - github.com/planreview/planreview/internal/github
-            - github.com/planreview/planreview/internal/server
           deny: *internal
         verify:
           files: ["**/internal/verify/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/planreview/planreview/internal/source
             - github.com/planreview/planreview/internal/model
             - github.com/planreview/planreview/internal/secret
-            - github.com/planreview/planreview/internal/tree
-            - github.com/planreview/planreview/internal/worker
-            - github.com/planreview/planreview/internal/report
-            - github.com/planreview/planreview/internal/load
             - github.com/planreview/planreview/internal/review
             - github.com/planreview/planreview/internal/render
-            - github.com/planreview/planreview/internal/verify
           deny: *internal
 formatters:
   enable: [gofmt, goimports]
