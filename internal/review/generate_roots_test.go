@@ -1,19 +1,20 @@
+//go:build linux
+
 package review
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/planreview/planreview/internal/testrepo"
-	"github.com/planreview/planreview/internal/tree"
 )
 
-// BenchmarkOneRootOf4000Files bumps an image in one of 160 roots of 25 files, read through git.
-func BenchmarkOneRootOf4000Files(b *testing.B) {
+// manyRoots returns a repository whose last commit bumps an image in one of its Terraform roots, of 25 files each.
+func manyRoots(b *testing.B, roots int) *testrepo.Repo {
+	b.Helper()
 	repo := testrepo.New(b)
-	for root := range 160 {
+	for root := range roots {
 		dir := fmt.Sprintf("environments/team-%d/", root)
 		repo.Write(dir+"main.tf", fmt.Sprintf(`terraform {
   backend "s3" { key = "team-%d" }
@@ -41,22 +42,8 @@ resource "aws_ecs_task_definition" "api" {
 			repo.Write(fmt.Sprintf("%spart-%d.tf", dir, file), text.String())
 		}
 	}
-	base := repo.Commit()
+	repo.Commit()
 	repo.Edit("environments/team-7/settings.json", "1.1.0", "1.2.0")
-	head := repo.Commit()
-	b.ReportAllocs()
-	for b.Loop() {
-		opened, err := tree.Open(b.Context(), repo.Dir)
-		if err != nil {
-			b.Fatal(err)
-		}
-		out, err := Git(b.Context(), opened, Revisions{Base: base, Head: head}, Options{})
-		opened.Close()
-		if err != nil || len(out.Images) != 1 || len(out.Targets) != 1 {
-			b.Fatalf("the report is %+v: %v", out, err)
-		}
-	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	b.ReportMetric(float64(memory.Sys>>20), "peak-MB")
+	repo.Commit()
+	return repo
 }
