@@ -22,7 +22,7 @@ func FillChanges(pairs []*Pair) {
 	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, idOf)
 	containers := match(pairs, func(t *model.Target) []*ownedContainer { return defaultContainers(t, idOf) }, func(c *ownedContainer) string { return c.id })
 	for i, p := range pairs {
-		p.Changes.Terraform = moduleChanges(p)
+		p.Changes.Terraform, p.Changes.Releases = moduleChanges(p), releaseBumps(p)
 		for _, m := range objects[i] {
 			change := model.ObjectChange{Action: model.Update, Before: m.before, After: m.after}
 			switch {
@@ -148,8 +148,8 @@ func match[T any](pairs []*Pair, items func(*model.Target) []*T, id func(*T) str
 		}
 	}
 	for i, p := range pairs {
+		unread := p.Before != nil && p.After != nil && p.After.Partial && !p.Before.Partial
 		all[i] = slices.DeleteFunc(all[i], func(m matched[T]) bool {
-			unread := p.Before != nil && p.After != nil && p.After.Partial && !p.Before.Partial
 			return m.after == nil && (moved[m.before] || unread) || p.regrouped && (m.before == nil || m.after == nil)
 		})
 	}

@@ -57,25 +57,25 @@ func Charts(pairs []*Pair, scrub func(string) string) []report.Chart {
 	rows := []report.Chart{}
 	for _, p := range pairs {
 		for _, m := range releaseBumps(p) {
-			from, to := m.before.Version.Text, m.after.Version.Text
 			rows = append(rows, report.Chart{
-				Target: p.Ref().Path, Release: scrub(m.after.Name), Chart: scrub(m.after.Chart),
-				From: scrub(from), To: scrub(to), Change: string(VersionBump(from, to)),
+				Target: p.Ref().Path, Release: scrub(m.After.Name), Chart: scrub(m.After.Chart),
+				From: scrub(m.Before.Version.Text), To: scrub(m.After.Version.Text), Change: string(m.Bump),
 			})
 		}
 	}
 	return rows
 }
 
-func releaseBumps(p *Pair) []matched[model.Release] {
+func releaseBumps(p *Pair) []model.ReleaseChange {
 	if p.Before == nil || p.After == nil || !p.Comparable() {
 		return nil
 	}
-	var bumps []matched[model.Release]
-	for i, after := range p.After.Releases {
+	var bumps []model.ReleaseChange
+	for _, after := range p.After.Releases {
 		j := slices.IndexFunc(p.Before.Releases, func(r model.Release) bool { return r.At.Object.ID == after.At.Object.ID && r.Chart == after.Chart })
 		if j >= 0 && p.Before.Releases[j].Version.Text != after.Version.Text && p.Before.Releases[j].Version.Text != "" && after.Version.Text != "" {
-			bumps = append(bumps, matched[model.Release]{&p.Before.Releases[j], &p.After.Releases[i]})
+			before := p.Before.Releases[j]
+			bumps = append(bumps, model.ReleaseChange{Before: before, After: after, Bump: VersionBump(before.Version.Text, after.Version.Text)})
 		}
 	}
 	return bumps
@@ -85,7 +85,7 @@ func releaseBumps(p *Pair) []matched[model.Release] {
 func tabled(p *Pair) map[[2]string]bool {
 	shown := map[[2]string]bool{}
 	for _, m := range releaseBumps(p) {
-		shown[[2]string{m.before.Version.Text, m.after.Version.Text}] = true
+		shown[[2]string{m.Before.Version.Text, m.After.Version.Text}] = true
 	}
 	for _, c := range p.Changes.Containers {
 		if c.Before != nil && c.After != nil && c.Bump != "" {

@@ -119,8 +119,11 @@ func (l *linker) followContainers() {
 				}
 				l.followBind(pod, c, listen)
 			}
+			if len(c.Ports) == 0 {
+				continue
+			}
 			for _, listen := range model.ListenPorts(nil, l.configured(pod, c)) {
-				if len(c.Ports) > 0 && !listen.Unknown {
+				if !listen.Unknown {
 					// Many containers can share a ConfigMap, so only having agreed before is evidence.
 					link := l.listenLink(pod, c, listen)
 					link.Instead = nil

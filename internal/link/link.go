@@ -159,6 +159,9 @@ func (s *site) link() model.Links {
 	l.followContainers()
 	l.followPolicies()
 	l.followMonitors()
+	l.followScrapes()
+	l.followAdmission()
+	l.followVariables()
 	l.explainSelections()
 	l.followPeers()
 	l.compareWithBase()
@@ -175,6 +178,12 @@ func (l *linker) compareWithBase() {
 	}
 	for i, link := range l.Ports {
 		l.Ports[i].Agreed = held[link.ID]
+	}
+	for _, link := range l.before.links().Variables {
+		held[link.ID] = held[link.ID] || link.Status == model.StatusFound
+	}
+	for i, link := range l.Variables {
+		l.Variables[i].Agreed = held[link.ID]
 	}
 }
 

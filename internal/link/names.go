@@ -2,6 +2,7 @@ package link
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,18 +98,24 @@ func (l *linker) keyLink(n need, key model.Node, found []*offer) model.KeyLink {
 
 // judgeMissing decides what it means that a reference finds nothing.
 func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
+	if n.misspelt != nil {
+		if meant := l.find(need{from: n.from, kind: n.kind, namespace: n.namespace, name: n.misspelt.name}); len(meant) > 0 && l.sure(meant, n.namespace) {
+			return model.StatusAbsent, &model.Clue{Kind: model.ClueMalformed, Object: meant[0].subject(), Spelling: n.misspelt.right}
+		}
+	}
 	if !known(n.name) || l.madeUnseen(n.name, n.namespace) || slices.ContainsFunc(l.offers, func(o *offer) bool { return o.kind == n.kind && !known(o.name) }) {
 		return model.StatusUnknown, nil
 	}
 	twin := l.twin(n)
 	if l.before != nil && len(l.Unseen) <= len(l.before.Unseen) {
-		if gone := l.before.find(n); len(gone) > 0 && (gone[0].site == l.before || l.before.sure(gone, n.namespace)) && !l.world.fails(gone[0].site) {
+		if gone := l.before.find(n); len(gone) > 0 && (gone[0].site == l.before || l.before.sure(gone, n.namespace) && !l.isFixture(gone[0])) && !l.world.fails(gone[0].site) {
 			certain := gone[0].site == l.before && !l.mayLack(n.kind) && !l.Fragment && len(l.Releases) <= len(l.before.Releases)
 			return model.StatusAbsent, &model.Clue{Kind: model.ClueRemoved, Before: gone[0].subject(), Object: twin, Certain: certain}
 		}
 	}
 	// A part that was left out hardly supplies a slip of the name that resolved before.
-	if former := l.formerTarget(n); former != nil && (n.via == viaAddress && !l.mayLack(n.kind) || l.isSlipOf(n, former)) {
+	former := l.formerTarget(n)
+	if former != nil && (n.via == viaAddress && !l.mayLack(n.kind) || l.isSlipOf(n, former)) {
 		return model.StatusAbsent, &model.Clue{Kind: model.ClueTwin, Object: former}
 	}
 	if n.loose || l.mayLack(n.kind) || strings.HasSuffix(n.name, "-generated") {
@@ -120,7 +127,7 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 	if renamed := l.visible(l.world.renamed[kindName{n.kind, n.name}], n.from, n.namespace); len(renamed) > 0 && l.sure(renamed, n.namespace) {
 		return model.StatusAbsent, &model.Clue{Kind: model.ClueRenamed, Object: renamed[0].subject()}
 	}
-	if twin = cmp.Or(l.formerTarget(n), twin); twin != nil {
+	if twin = cmp.Or(former, twin); twin != nil {
 		return model.StatusAbsent, &model.Clue{Kind: model.ClueTwin, Object: twin}
 	}
 	// What many namespaces need, such as a pull secret, is often copied to them by something that we cannot see.
@@ -130,6 +137,13 @@ func (l *linker) judgeMissing(n need) (model.Status, *model.Clue) {
 		}
 	}
 	return model.StatusAbsent, nil
+}
+
+var testFolder = regexp.MustCompile(`(^|/)(\.?ci|tests?|e2e|fixtures?)(/|$)`)
+
+// isFixture reports whether an offer is only there for tests, and so never served this target.
+func (l *linker) isFixture(o *offer) bool {
+	return testFolder.MatchString(o.site.Path) && !testFolder.MatchString(l.Path)
 }
 
 func (l *linker) isSlipOf(n need, former *model.Subject) bool {

@@ -3,7 +3,6 @@ package link
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/planreview/planreview/internal/model"
@@ -24,7 +23,12 @@ type need struct {
 	hop           model.Hop
 	// setting is the variable, flag or key that holds an address.
 	setting string
+	// misspelt is set for a name that lacks a part which its reader insists on.
+	misspelt *spelling
 }
+
+// spelling is the object that a malformed name seems to mean, and how that has to be written.
+type spelling struct{ name, right string }
 
 type needs struct {
 	from *model.Object
@@ -51,15 +55,6 @@ func (ns *needs) ref(n model.Node, via, kind string) *need {
 	return added
 }
 
-func (ns *needs) backend(name, namespace model.Node, ports ...model.Node) {
-	added := ns.add(name, "routes to", "Service", namespace)
-	for _, port := range ports {
-		if port.Exists() {
-			added.port, added.hop = new(model.PortOf(port)), model.RouteHop
-		}
-	}
-}
-
 func needsOf(o *model.Object) []need {
 	ns := &needs{from: o}
 	spec, none := o.Get("spec"), model.Node{}
@@ -74,6 +69,14 @@ func needsOf(o *model.Object) []need {
 		for _, to := range append(spec.Each("to"), spec.Each("alternateBackends", "*")...) {
 			ns.backend(to.Get("name"), none, spec.Get("port", "targetPort"))
 		}
+	case group == "networking.istio.io" && o.Kind == "VirtualService":
+		ns.istio(spec)
+	case group == "projectcontour.io":
+		for _, service := range append(spec.Each("routes", "*", "services", "*"), spec.Each("tcpproxy", "services", "*")...) {
+			ns.backend(service.Get("name"), none, service.Get("port"))
+		}
+	case o.Kind == "TargetGroupBinding":
+		ns.backend(spec.Get("serviceRef", "name"), none, spec.Get("serviceRef", "port"))
 	case strings.HasSuffix(o.Kind, "WebhookConfiguration"), o.Kind == "APIService":
 		for _, service := range append(o.Root().Each("webhooks", "*", "clientConfig", "service"), spec.Each("service")...) {
 			ns.backend(service.Get("name"), service.Get("namespace"), model.Node{At: service.At, Value: "443"}, service.Get("port"))
@@ -95,7 +98,7 @@ func needsOf(o *model.Object) []need {
 	case o.Kind == "Certificate":
 		ns.ref(spec.Get("issuerRef"), "is signed by", "Issuer").shared = true
 	case strings.HasSuffix(group, ".toolkit.fluxcd.io"):
-		for _, dependency := range spec.Get("dependsOn").Items() {
+		for _, dependency := range append(spec.Get("dependsOn").Items(), spec.Get("healthChecks").Items()...) {
 			ns.ref(dependency, "waits for", o.Kind).shared = true
 		}
 		for _, from := range slices.Concat(spec.Each("sourceRef"), spec.Each("chartRef"), spec.Each("chart", "spec", "sourceRef"), spec.Each("valuesFrom", "*")) {
@@ -112,103 +115,6 @@ func needsOf(o *model.Object) []need {
 		ns.hostsAndPorts(settings)
 	}
 	return ns.list
-}
-
-func (ns *needs) ingress(spec model.Node) {
-	for _, backend := range slices.Concat(spec.Each("defaultBackend"), spec.Each("backend"), spec.Each("rules", "*", "http", "paths", "*", "backend")) {
-		service := backend.Get("service")
-		// With this port name, the AWS controller takes the Service's name for that of an annotation.
-		if service.Get("port", "name").Text() != "use-annotation" && backend.Get("servicePort").Text() != "use-annotation" {
-			ns.backend(service.Get("name"), model.Node{}, service.Get("port", "number"), service.Get("port", "name"))
-			ns.backend(backend.Get("serviceName"), model.Node{}, backend.Get("servicePort"))
-		}
-	}
-	for _, name := range spec.Each("tls", "*", "secretName") {
-		ns.add(name, "takes its certificate from", "Secret", model.Node{}).shared = true
-	}
-	// Traefik joins a Middleware's namespace and name with a dash, so only the Ingress's own can be told apart.
-	annotation := ns.from.Get("metadata", "annotations", "traefik.ingress.kubernetes.io/router.middlewares")
-	for entry := range strings.SplitSeq(annotation.Text(), ",") {
-		name, isCRD := strings.CutSuffix(strings.TrimSpace(entry), "@kubernetescrd")
-		if name, isOwn := strings.CutPrefix(name, ns.from.Namespace+"-"); isCRD && isOwn {
-			ns.add(model.Node{At: annotation.At, Value: name}, "passes through", "Middleware", model.Node{}).shared = true
-		}
-	}
-}
-
-func (ns *needs) gateway(spec model.Node) {
-	for _, backend := range append(spec.Each("rules", "*", "backendRefs", "*"), spec.Each("rules", "*", "filters", "*", "requestMirror", "backendRef")...) {
-		if kind := backend.Get("kind").Text(); (kind == "" || kind == "Service") && backend.Get("group").Text() == "" {
-			ns.backend(backend.Get("name"), backend.Get("namespace"), backend.Get("port"))
-		}
-	}
-	for _, parent := range spec.Get("parentRefs").Items() {
-		added := ns.ref(parent, "attaches to", "Gateway")
-		if added.shared = true; added.kind != "Gateway" {
-			continue
-		}
-		added.keys = parent.Each("sectionName")
-		if port := parent.Get("port"); port.Exists() {
-			added.port, added.hop = new(model.PortOf(port)), model.ListenerHop
-		}
-	}
-	for _, certificate := range spec.Each("listeners", "*", "tls", "certificateRefs", "*") {
-		ns.ref(certificate, "takes its certificate from", "Secret").shared = true
-	}
-}
-
-func (ns *needs) traefik(spec model.Node) {
-	// A name with an @ belongs to another of Traefik's providers.
-	native := func(n model.Node) bool { return !strings.Contains(n.Get("name").Text(), "@") }
-	for _, service := range slices.Concat(spec.Each("routes", "*", "services", "*"), spec.Each("weighted", "services", "*"), spec.Each("errors", "service")) {
-		if service.Get("kind").Text() == "TraefikService" && native(service) {
-			ns.ref(service, "routes to", "")
-		} else if native(service) {
-			ns.backend(service.Get("name"), service.Get("namespace"), service.Get("port"))
-		}
-	}
-	kind := "Middleware"
-	if strings.HasSuffix(ns.from.Kind, "TCP") {
-		kind += "TCP"
-	}
-	for _, middleware := range append(spec.Each("routes", "*", "middlewares", "*"), spec.Each("chain", "middlewares", "*")...) {
-		if native(middleware) {
-			ns.ref(middleware, "passes through", kind)
-		}
-	}
-	ns.add(spec.Get("tls", "secretName"), "takes its certificate from", "Secret", model.Node{}).shared = true
-	ns.add(spec.Get("basicAuth", "secret"), "reads", "Secret", model.Node{})
-
-	urls := spec.Each("forwardAuth", "address")
-	for _, plugin := range spec.Get("plugin").Fields() {
-		if url := plugin.Get("sablierUrl"); url.Exists() {
-			urls = append(urls, url)
-			ns.sablier(plugin.Get("names"))
-		}
-	}
-	for _, url := range urls {
-		first := len(ns.list)
-		ns.addresses(url.At, url.At.Path[len(url.At.Path)-1], url.Text())
-		for i := range ns.list[first:] {
-			// Traefik resolves a short name in its own namespace, which could be any.
-			if added := &ns.list[first+i]; !strings.Contains(url.Text(), added.name+".") {
-				added.namespace = ""
-			}
-		}
-	}
-}
-
-const viaSablier = "wakes"
-
-// sablier reads names of the form kind_namespace_name_replicas.
-func (ns *needs) sablier(names model.Node) {
-	kinds := map[string]string{"deployment": "Deployment", "statefulset": "StatefulSet"}
-	for entry := range strings.SplitSeq(names.Text(), ",") {
-		parts := strings.Split(strings.TrimSpace(entry), "_")
-		if _, err := strconv.Atoi(parts[len(parts)-1]); len(parts) == 4 && err == nil && kinds[parts[0]] != "" {
-			ns.add(model.Node{At: names.At, Value: parts[2]}, viaSablier, kinds[parts[0]], model.Node{Value: parts[1]})
-		}
-	}
 }
 
 func podNeeds(w *model.Workload) []need {

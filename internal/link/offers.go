@@ -40,6 +40,7 @@ var (
 		"ExternalSecret", "SealedSecret", "Certificate", "Issuer", "ClusterIssuer", "SecretStore", "ClusterSecretStore", "ServiceMonitor", "PodMonitor",
 		"PrometheusRule", "Route", "Rollout", "DeploymentConfig", "ImageStream", "BuildConfig", "ScaledObject", "Kustomization", "Application",
 		"OCIRepository", "HelmRepository", "GitRepository", "HelmRelease", "HelmChart", "VirtualService", "DestinationRule", "GrafanaDashboard",
+		"HTTPProxy", "TargetGroupBinding", "VMServiceScrape", "VMPodScrape",
 	}
 	passiveGroups = []string{"", "apps", "batch", "policy", "autoscaling", "extensions", "traefik.io", "traefik.containo.us", "cilium.io"}
 )
@@ -92,8 +93,14 @@ func offersOf(o *model.Object) []*offer {
 		}
 	}
 	if hasAnnotation(o, "cert-manager.io/", "tls-acme") {
-		for _, name := range slices.Concat(spec.Each("tls", "*", "secretName"), spec.Each("listeners", "*", "tls", "certificateRefs", "*", "name")) {
+		for _, name := range spec.Each("tls", "*", "secretName") {
 			makes("Secret", name.Text())
+		}
+		// cert-manager makes none for a listener that names another namespace.
+		for _, ref := range spec.Each("listeners", "*", "tls", "certificateRefs", "*") {
+			if sameNamespace(ref.Get("namespace").Text(), o.Namespace) {
+				makes("Secret", ref.Get("name").Text())
+			}
 		}
 	}
 	if isMaker(o) {

@@ -12,6 +12,9 @@ import (
 // followPolicies checks the ports that a NetworkPolicy admits. They are the pods' own, never the Service's.
 func (l *linker) followPolicies() {
 	for _, o := range l.Objects {
+		if o.Kind == "CiliumNetworkPolicy" {
+			l.followCilium(o)
+		}
 		if o.Kind != "NetworkPolicy" {
 			continue
 		}
@@ -29,6 +32,20 @@ func (l *linker) followPolicies() {
 					l.followPolicyPorts(o, rule, rule.Each("ports", "*", "port"), to)
 				}
 			}
+		}
+	}
+}
+
+// followCilium checks only ports, since Cilium's selectors also match labels that no manifest has.
+func (l *linker) followCilium(policy *model.Object) {
+	sel, ok := readSelector(policy.Get("spec", "endpointSelector"), false)
+	if !ok {
+		return
+	}
+	if pods := l.search(policy, policy.Namespace, sel.search(podKind)); l.sure(pods, policy.Namespace) {
+		admitted := policy.Get("spec").Each("ingress", "*", "toPorts", "*", "ports", "*", "port")
+		for _, rule := range policy.Get("spec").Each("ingress", "*", "toPorts", "*") {
+			l.followPolicyPorts(policy, rule, admitted, pods)
 		}
 	}
 }
@@ -71,7 +88,11 @@ func policyProtocols(rule, entry model.Node) []string {
 	var protocols []string
 	for _, other := range rule.Get("ports").Items() {
 		if other.Get("port").Text() == entry.Get("port").Text() {
-			protocols = append(protocols, cmp.Or(other.Get("protocol").Text(), "TCP"))
+			protocol := other.Get("protocol").Text()
+			if protocol == "ANY" || protocol == "" && rule.At.Object.Kind != "NetworkPolicy" {
+				protocols = append(protocols, "TCP", "UDP", "SCTP")
+			}
+			protocols = append(protocols, cmp.Or(protocol, "TCP"))
 		}
 	}
 	return protocols

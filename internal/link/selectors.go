@@ -81,16 +81,14 @@ func selectingOf(o *model.Object) (selecting, bool) {
 		s.selector, ok = readSelector(spec.Get("podSelector"), false)
 	case "PodDisruptionBudget":
 		s.selector, ok = readSelector(spec.Get("selector"), false)
-	case "ServiceMonitor", "PodMonitor":
+	case "ServiceMonitor", "PodMonitor", "VMServiceScrape", "VMPodScrape":
 		s.selector, ok = readSelector(spec.Get("selector"), false)
 		if names := spec.Each("namespaceSelector", "matchNames", "*"); len(names) == 1 {
 			s.namespace = names[0].Text()
 		} else if len(names) > 1 || spec.Get("namespaceSelector", "any").True() {
 			s.namespace = ""
 		}
-		if o.Kind == "ServiceMonitor" {
-			s.of = "Service"
-		}
+		s.of = monitored[o.Kind]
 	}
 	return s, ok
 }

@@ -19,6 +19,7 @@ type Changes struct {
 	Objects    []ObjectChange    `json:"objects"`
 	Containers []ContainerChange `json:"containers"`
 	Overridden []OverriddenBump  `json:"overridden"`
+	Releases   []ReleaseChange   `json:"releases"`
 	Terraform  ModuleChanges     `json:"terraform"`
 }
 
@@ -27,6 +28,13 @@ type OverriddenBump struct {
 	Workload Subject `json:"workload"`
 	Written  Image   `json:"written"`
 	Runs     Image   `json:"runs"`
+}
+
+// ReleaseChange is a remote chart whose version changes.
+type ReleaseChange struct {
+	Before Release `json:"before"`
+	After  Release `json:"after"`
+	Bump   Bump    `json:"bump"`
 }
 
 // Action is what a change does to an object.

@@ -2,12 +2,13 @@ package model
 
 // Links holds a target's references, resolved against everything that is loaded on its side of the change.
 type Links struct {
-	References []Reference `json:"references"`
-	Keys       []KeyLink   `json:"keys"`
-	Selectors  []Selection `json:"selectors"`
-	Ports      []PortLink  `json:"ports"`
-	NodePorts  []NodePort  `json:"node_ports"`
-	Wakes      []Wake      `json:"wakes"`
+	References []Reference    `json:"references"`
+	Keys       []KeyLink      `json:"keys"`
+	Selectors  []Selection    `json:"selectors"`
+	Ports      []PortLink     `json:"ports"`
+	NodePorts  []NodePort     `json:"node_ports"`
+	Wakes      []Wake         `json:"wakes"`
+	Variables  []VariableLink `json:"variables"`
 }
 
 // ClueKind is a reason to believe that something absent is a mistake, and not made by a chart, operator or person.
@@ -25,6 +26,8 @@ const (
 	ClueTwin ClueKind = "twin"
 	// ClueElsewhere means that it exists in another namespace.
 	ClueElsewhere ClueKind = "other-namespace"
+	// ClueMalformed means that it exists, but that Traefik or Sablier wants its name in another form.
+	ClueMalformed ClueKind = "malformed"
 )
 
 // Clue is the evidence against a reference that finds nothing.
@@ -35,6 +38,8 @@ type Clue struct {
 	Before *Subject `json:"before"`
 	// Certain is set when nothing that the review cannot see could have taken a removed object's place.
 	Certain bool `json:"certain"`
+	// Spelling is the right form of a malformed name.
+	Spelling string `json:"spelling"`
 }
 
 // Reference is a name in one object that stands for another.
@@ -91,15 +96,17 @@ type Hop string
 
 // The hops.
 const (
-	RouteHop    Hop = "route"    // a route, Ingress or webhook to a Service
-	ListenerHop Hop = "listener" // a route to its Gateway
-	URLHop      Hop = "url"      // an address in a setting to a Service
-	TargetHop   Hop = "target"   // a Service to its pods
-	ProbeHop    Hop = "probe"    // the kubelet to a container
-	ListenHop   Hop = "listen"   // a flag to the ports that the container declares
-	BindHop     Hop = "bind"     // a Service to a port that is opened on loopback only
-	PolicyHop   Hop = "policy"   // a NetworkPolicy to its pods
-	MonitorHop  Hop = "monitor"  // a ServiceMonitor or PodMonitor to what it scrapes
+	RouteHop     Hop = "route"     // a route, Ingress or webhook to a Service
+	ListenerHop  Hop = "listener"  // a route to its Gateway
+	URLHop       Hop = "url"       // an address in a setting to a Service
+	TargetHop    Hop = "target"    // a Service to its pods
+	ProbeHop     Hop = "probe"     // the kubelet to a container
+	ListenHop    Hop = "listen"    // a flag to the ports that the container declares
+	BindHop      Hop = "bind"      // a Service to a port that is opened on loopback only
+	PolicyHop    Hop = "policy"    // a NetworkPolicy to its pods
+	MonitorHop   Hop = "monitor"   // a ServiceMonitor or PodMonitor to what it scrapes
+	ScrapeHop    Hop = "scrape"    // a prometheus.io/port annotation to the pods
+	AdmissionHop Hop = "admission" // a Service that is in use to the NetworkPolicies of its pods
 )
 
 // PortLink is a port that one side asks for, beside those that the other side offers.
@@ -112,7 +119,7 @@ type PortLink struct {
 	To     Subject `json:"to"`
 	Offers []Port  `json:"offers"`
 	Status Status  `json:"status"`
-	// Upstream is a route that leads into a Service's port, or null.
+	// Upstream is a route or another caller that leads into a Service's port, or null.
 	Upstream *Subject `json:"upstream"`
 	// Agreed is set when this link held at the base.
 	Agreed bool `json:"agreed"`
@@ -124,6 +131,22 @@ type PortLink struct {
 	Local bool `json:"local"`
 
 	// ID pairs the link with itself across the change, whatever happens to its numbers.
+	ID string `json:"-"`
+}
+
+// VariableLink is a $(NAME) in a container's arguments or variables.
+type VariableLink struct {
+	At     Site    `json:"at"`
+	From   Subject `json:"from"`
+	Name   string  `json:"name"`
+	Status Status  `json:"status"`
+	// Later is the variable itself when it is defined only further down, or null.
+	Later Site `json:"later"`
+	// Nearest is the variable that was probably meant, or "".
+	Nearest string `json:"nearest"`
+	// Agreed is set when the name resolved at the base.
+	Agreed bool `json:"agreed"`
+
 	ID string `json:"-"`
 }
 

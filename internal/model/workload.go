@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 )
 
@@ -61,6 +62,22 @@ type Container struct {
 type EnvVar struct {
 	Value
 	Name string `json:"name"`
+}
+
+var variableReference = regexp.MustCompile(`\$\$|\$\(([A-Za-z_][\w.-]*)\)`)
+
+// VariableReferences returns each NAME that Kubernetes would expand in a text, as $(NAME). $$ escapes one.
+func VariableReferences(text string) []string {
+	if !strings.Contains(text, "$(") {
+		return nil
+	}
+	var names []string
+	for _, match := range variableReference.FindAllStringSubmatch(text, -1) {
+		if match[1] != "" {
+			names = append(names, match[1])
+		}
+	}
+	return names
 }
 
 // Port is a port that something offers or asks for, by number, by name or both.

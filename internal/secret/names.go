@@ -125,6 +125,7 @@ var (
 		`^\$(argon2|pbkdf2|scrypt|apr1|2[aby]|[156y])[\w-]*\$`)
 	login        = regexp.MustCompile(`^\w+[:/]([^\s/]+)$`)
 	variableName = regexp.MustCompile(`^[A-Z]+(_[A-Z0-9]+)+$`)
+	methodCall   = regexp.MustCompile(`^[a-z_]{2}\w*(\.[a-z_]\w+)+\(`)
 	resourceName = regexp.MustCompile(`^[a-z0-9]?[a-z]*[0-9]{0,4}[a-z]?([-_./:][a-z]?[0-9]?[a-z]*[0-9]{0,4}[a-z]?)*$`)
 )
 
@@ -139,7 +140,7 @@ func judge(kind nameKind, value string) verdict {
 		return harmless
 	case harmlessValue.MatchString(value) && (value[0] != '/' || !looksRandom(strings.ReplaceAll(value, "/", "")) || !hasMixedCase(value)):
 		return harmless
-	case isPlaceholder(value), variableName.MatchString(value), namesEntry(value), len(value) < 4, strings.Count(value, " ") > 0 && kind != passwordName:
+	case isPlaceholder(value), variableName.MatchString(value), methodCall.MatchString(value), namesEntry(value), len(value) < 4, strings.Count(value, " ") > 0 && kind != passwordName:
 		return doubtful
 	case resourceName.MatchString(value) && !isDigits(value):
 		if kind == secretName || strings.ContainsAny(value, "-_./:") && (kind == tokenName || !strings.ContainsAny(value, "0123456789")) {

@@ -1,5 +1,5 @@
 # METADATA
-# title: An image goes back to an older version
+# title: An image or chart goes back to an older version
 # description: >-
 #   A downgrade is often a stale branch undoing someone else's release. Even on purpose, older code may not read the data
 #   that newer code has migrated.
@@ -19,5 +19,17 @@ findings contains {
 	]),
 } if {
 	some change in input.changes.containers
+	change.bump == "downgrade"
+}
+
+findings contains {
+	"at": change.after.version.at,
+	"title": sprintf("The chart %s goes back from %s to %s", [
+		text.code(change.after.chart),
+		text.code(change.before.version.text),
+		text.code(change.after.version.text),
+	]),
+} if {
+	some change in input.changes.releases
 	change.bump == "downgrade"
 }

@@ -2,7 +2,8 @@
 # title: One environment's overlay holds another's value
 # description: >-
 #   An overlay that was copied from another environment keeps that one's name in a setting, a host or a secret's path,
-#   and talks to the wrong systems. Some sharing is deliberate, so this is a note.
+#   and talks to the wrong systems. So does an Argo CD or Flux object that deploys another environment's folder.
+#   Some sharing is deliberate, so this is a note.
 # custom:
 #   severity: note
 #   fix: Check that this environment is meant to use it.
@@ -56,4 +57,16 @@ findings contains {
 	found := environments(regex.replace(setting.text, `\.dev\b([/:]|$)|^/dev/|letsencrypt-\w+`, ""))
 	count(found) == 1
 	found != own
+}
+
+findings contains {
+	"at": source.path.at,
+	"title": sprintf("%s deploys a %s overlay", [text.subject(source.owner), concat("", found)]),
+	"detail": sprintf("Its path is %s.", [text.code(source.path.text)]),
+} if {
+	some source in input.sources
+	named := environments(source.owner.name)
+	found := environments(source.path.text)
+	[count(named), count(found)] == [1, 1]
+	found != named
 }

@@ -1,7 +1,7 @@
 # METADATA
 # title: A route names a port that its Service does not have
 # description: >-
-#   Ingresses, Gateway API routes, Traefik IngressRoutes, OpenShift Routes and webhooks name a port of a Service, and a
+#   Ingresses, webhooks and the routes of Gateway API, Traefik, Istio, Contour and OpenShift name a port of a Service, and a
 #   route can name a port of its Gateway. When that port is missing, the controller drops the route and requests fail.
 # custom:
 #   severity: error

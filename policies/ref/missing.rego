@@ -39,12 +39,16 @@ state(clue) := "this change removes" if {
 	clue.kind == "removed"
 } else := "is left out of the build" if {
 	clue.kind == "left-out"
+} else := "does not resolve" if {
+	clue.kind == "malformed"
 } else := "is not defined" if {
 	clue != null
 } else := "this repository does not define"
 
 detail(ref) := sprintf("An overlay renames it to %s.", [text.code(ref.clue.object.name)]) if {
 	ref.clue.kind == "renamed"
+} else := sprintf("The full name of %s is %s.", [text.subject(ref.clue.object), text.code(ref.clue.spelling)]) if {
+	ref.clue.kind == "malformed"
 } else := sprintf("It exists only in the namespace %s, not in %s.", [
 	text.code(ref.clue.object.namespace),
 	text.code(ref.namespace),
@@ -59,6 +63,8 @@ detail(ref) := sprintf("An overlay renames it to %s.", [text.code(ref.clue.objec
 
 fix(clue) := "If something else creates it, there is nothing to do." if {
 	clue == null
+} else := "Write the full name." if {
+	clue.kind == "malformed"
 } else := "Add its file or folder to `resources`, or remove the reference." if {
 	clue.kind == "left-out"
 } else := "Remove the reference too, or keep the object." if {

@@ -39,6 +39,8 @@ func collectReleases(target *model.Target, o *model.Object) {
 			}
 			w.Containers = append(w.Containers, overrideImages(source)...)
 		}
+	case o.Group() == "kustomize.toolkit.fluxcd.io":
+		w.Containers = fluxImages(spec)
 	case strings.Contains(o.Group(), "."):
 		// Operators take the image of what they run, as a database cluster does.
 		for _, n := range append(spec.Each("image"), spec.Each("imageName")...) {
@@ -66,6 +68,25 @@ func overrideImages(source model.Node) []model.Container {
 	for _, override := range source.Each("kustomize", "images", "*") {
 		reference := override.Text()[strings.IndexByte(override.Text(), '=')+1:]
 		containers = append(containers, imageOnly(override.At, path.Base(model.NewImage(override.At, reference).Repository), reference))
+	}
+	return containers
+}
+
+// fluxImages finds the images that a Flux Kustomization overrides.
+func fluxImages(spec model.Node) []model.Container {
+	var containers []model.Container
+	for _, entry := range spec.Get("images").Items() {
+		name, tag, digest := entry.Get("name").Text(), entry.Get("newTag"), entry.Get("digest")
+		at, reference := digest.At, cmp.Or(entry.Get("newName").Text(), name)
+		if tag.Exists() {
+			at, reference = tag.At, reference+":"+tag.Text()
+		}
+		if digest.Exists() {
+			reference += "@" + digest.Text()
+		}
+		if tag.Exists() || digest.Exists() {
+			containers = append(containers, imageOnly(at, path.Base(name), reference))
+		}
 	}
 	return containers
 }

@@ -44,12 +44,19 @@ func (v *validator) checkSchema() bool {
 	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(v.object.APIVersion, v.object.Kind))
 	if err != nil {
 		v.checkKind()
-		v.conform(v.object.Get("metadata"), reflect.TypeFor[meta.ObjectMeta](), nil)
+		if !v.isRecord() {
+			v.conform(v.object.Get("metadata"), reflect.TypeFor[meta.ObjectMeta](), nil)
+		}
 		return false
 	}
 	v.conform(v.object.Root(), reflect.TypeOf(typed), nil)
 	return true
 }
+
+var domain = regexp.MustCompile(`\.([a-z]{2,3}|cloud|tech)$`)
+
+// isRecord reports whether a loose document only borrows the look of an object. A real API group is a domain.
+func (v *validator) isRecord() bool { return !v.whole && !domain.MatchString(v.object.Group()) }
 
 // checkKind finds a common built-in kind that is miscapitalised, or stands under another built-in API version.
 func (v *validator) checkKind() {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/robfig/cron/v3"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/planreview/planreview/internal/model"
@@ -37,6 +36,7 @@ func Validate(target *model.Target, objects []*model.Object) {
 			v.checkValues()
 		} else if len(v.faults) == 0 && customGroups.MatchString(o.Group()) {
 			v.checkName(o.Get("metadata", "name"), "name", validation.IsDNS1123Subdomain)
+			v.checkBackends()
 		}
 		target.Faults = append(target.Faults, v.faults[:min(len(v.faults), maxFaults)]...)
 	}
@@ -52,9 +52,6 @@ func (v *validator) reject(n model.Node, cause, fix string, related ...model.Nod
 
 // Placeholders that a script replaces, such as APP_NAME, are no names.
 var placeholderName = regexp.MustCompile(`[A-Z]{3}|[<>{}$%«]|^_+$`)
-
-// One word in place of a schedule is a placeholder too, or a shorthand such as @daily.
-var placeholderSchedule = regexp.MustCompile(`^[^ ]*$`)
 
 func (v *validator) checkName(n model.Node, what string, check func(string) []string) {
 	if text := n.Text(); text != "" && !undecided(n) && !placeholderName.MatchString(text) {
@@ -100,7 +97,8 @@ func (v *validator) checkValues() {
 	case "PodDisruptionBudget":
 		v.checkOneOf(spec, "budget", "minAvailable", "maxUnavailable")
 	case "Job", "CronJob":
-		if schedule := spec.Get("schedule"); schedule.Text() != "" && !placeholderSchedule.MatchString(schedule.Text()) && !undecided(schedule) {
+		// One word in place of a schedule is a placeholder, or a shorthand such as @daily.
+		if schedule := spec.Get("schedule"); strings.Contains(schedule.Text(), " ") && !undecided(schedule) {
 			if _, err := cron.ParseStandard(schedule.Text()); err != nil {
 				v.reject(schedule, fmt.Sprintf("`%s` is not a schedule.", schedule.Text()), "Give a minute, an hour, a day, a month and a weekday, each within its range.")
 			}
@@ -114,11 +112,32 @@ func (v *validator) checkValues() {
 	}
 }
 
+// checkBackends holds a Gateway API route to the rule of its schema that people miss most.
+func (v *validator) checkBackends() {
+	for _, backend := range v.object.Get("spec").Each("rules", "*", "backendRefs", "*") {
+		if v.object.Group() == "gateway.networking.k8s.io" && cmp.Or(backend.Get("kind").Text(), "Service") == "Service" &&
+			backend.Get("group").Text() == "" && backend.Get("name").Exists() && !backend.Get("port").Exists() {
+			v.reject(backend, fmt.Sprintf("Its backend `%s` is a Service, and has no `port`.", backend.Get("name").Text()), "Name the Service's port by number.")
+		}
+	}
+}
+
+// checkPort checks the number of an entry in a list of ports.
+func (v *validator) checkPort(entry model.Node, field string) {
+	port := entry.Get(field)
+	if number, ok := port.Int(); ok && validation.IsValidPortNum(number) != nil {
+		v.reject(port, fmt.Sprintf("`%s` is `%d`, but must be from 1 to 65535.", field, number), "")
+	} else if v.whole && !port.Exists() {
+		v.reject(port, fmt.Sprintf("A port has no `%s`.", field), "Give it a number.")
+	}
+}
+
 func (v *validator) checkService(spec model.Node) {
 	ports := spec.Get("ports").Items()
 	v.checkUnique(spec.Each("ports", "*", "name"), "port")
 	seen := map[string]bool{}
 	for _, port := range ports {
+		v.checkPort(port, "port")
 		if len(ports) > 1 && port.Get("name").Text() == "" {
 			v.reject(port, "It has several ports, so each needs a name.", "Name this port.", ports...)
 		}
@@ -160,68 +179,6 @@ func (v *validator) checkUnique(names []model.Node, what string) {
 			v.reject(name, fmt.Sprintf("The %s `%s` is listed twice.", what, name.Text()), "Rename or remove one of them.", earlier)
 		}
 		first[name.Text()] = name
-	}
-}
-
-func (v *validator) checkPod(pod model.Node, claims []model.Node) {
-	v.checkUnique(append(pod.Each("initContainers", "*", "name"), pod.Each("containers", "*", "name")...), "container")
-	v.checkUnique(pod.Each("volumes", "*", "name"), "volume")
-	var volumes []string
-	for _, name := range append(pod.Each("volumes", "*", "name"), claims...) {
-		volumes = append(volumes, name.Text())
-		v.checkName(name, "volume name", validation.IsDNS1123Label)
-	}
-	for _, volume := range pod.Get("volumes").Items() {
-		v.checkOneOf(volume, "volume", "configMap", "secret", "emptyDir", "hostPath", "persistentVolumeClaim", "projected", "nfs", "csi")
-	}
-	for _, c := range append(pod.Get("initContainers").Items(), pod.Get("containers").Items()...) {
-		v.checkContainer(c)
-		for _, name := range c.Each("volumeMounts", "*", "name") {
-			// Admission webhooks add volumes too, and are asked to by annotation.
-			injected := pod.At.Object.Get(pod.At.Path[:len(pod.At.Path)-1]...).Get("metadata", "annotations").Strings()
-			if !slices.Contains(volumes, name.Text()) && !undecided(name) && !slices.ContainsFunc(volumes, model.IsUnknown) && !strings.Contains(fmt.Sprint(injected), "inject") {
-				fix := "Add it to `volumes`, or remove the mount."
-				if twin := model.NearTwin(name.Text(), volumes); twin != "" {
-					fix = fmt.Sprintf("Did you mean `%s`?", twin)
-				}
-				v.reject(name, fmt.Sprintf("A container mounts the volume `%s`, which the pod does not have.", name.Text()), fix, pod.Each("volumes", "*", "name")...)
-				v.faults[len(v.faults)-1].Tool = "volume"
-			}
-		}
-	}
-}
-
-func (v *validator) checkContainer(c model.Node) {
-	// OpenShift fills images in from triggers.
-	if v.whole && !c.Get("image").Exists() && !strings.Contains(fmt.Sprint(v.object.Get("metadata", "annotations").Value), "triggers") {
-		v.reject(c, fmt.Sprintf("The container `%s` has no image.", c.Get("name").Text()), "If this is a patch, give the container the name that it has in the base.")
-	}
-	v.checkName(c.Get("name"), "container name", validation.IsDNS1123Label)
-	v.checkUnique(c.Each("ports", "*", "name"), "port")
-	v.checkUnique(c.Each("volumeMounts", "*", "mountPath"), "mount path")
-	for _, name := range c.Each("ports", "*", "name") {
-		v.checkName(name, "port name", validation.IsValidPortName)
-	}
-	for _, variable := range c.Get("env").Items() {
-		if variable.Get("value").Text() != "" {
-			v.checkOneOf(variable, "variable", "value", "valueFrom")
-		}
-	}
-	for _, from := range c.Get("envFrom").Items() {
-		if from.Get("configMapRef", "name").Text()+from.Get("secretRef", "name").Text() == "" {
-			v.reject(from, "An entry of `envFrom` names no ConfigMap or Secret.", "Indent `name` under `configMapRef` or `secretRef`.")
-		}
-	}
-	for _, kind := range []string{"readinessProbe", "livenessProbe", "startupProbe"} {
-		v.checkOneOf(c.Get(kind), "probe", "exec", "httpGet", "tcpSocket", "grpc")
-	}
-	for name, request := range c.Get("resources", "requests").Fields() {
-		limit := c.Get("resources", "limits", name)
-		asked, askedErr := resource.ParseQuantity(request.Text())
-		most, mostErr := resource.ParseQuantity(limit.Text())
-		if askedErr == nil && mostErr == nil && asked.Cmp(most) > 0 {
-			v.reject(request, fmt.Sprintf("Its %s request (`%s`) is above its limit (`%s`).", name, request.Text(), limit.Text()), "Raise the limit, or lower the request.", limit)
-		}
 	}
 }
 

@@ -33,6 +33,10 @@ var verdicts = []struct{ manifest, cause string }{
 	{withContainer(`imagePullpolicy: Always`), "`imagePullpolicy` is not a field of Container"},
 	{withContainer(`securityContext: {ports: []}`), "`ports` is not a field of SecurityContext"},
 	{withContainer(`ports: [{containerPort: "80"}]`), "must be a whole number"},
+	{withContainer(`ports: [{name: http}]`), "has no `containerPort`"},
+	{withContainer(`ports: [{containerPort: 80800}]`), "from 1 to 65535"},
+	{service(`ports: [{targetPort: 80}]`), "has no `port`"},
+	{service(`ports: [{port: 0}]`), "from 1 to 65535"},
 	{withContainer(`ports: {containerPort: 80}`), "must be a list"},
 	{withContainer(`ports: [{name: http, containerPort: 80}, {name: http, containerPort: 81}]`), "listed twice"},
 	{withContainer(`ports: [{name: prometheus-metrics, containerPort: 80}]`), "not a valid port name"},
@@ -130,6 +134,15 @@ func TestValidateKnowsWhereBuiltInKindsLive(t *testing.T) {
 	for head, want := range map[string]int{"apiVersion: v1, kind: Deployment": 1, "apiVersion: v1, kind: configmap": 1, "apiVersion: serving.knative.dev/v1, kind: Service": 0} {
 		if faults := faultsOf(t, "{"+head+", metadata: {name: web}}"); len(faults) != want {
 			t.Errorf("%s gives %+v", head, faults)
+		}
+	}
+}
+
+func TestValidateWantsThePortOfAServiceBehindARoute(t *testing.T) {
+	for backend, want := range map[string]int{"name: web": 1, "name: web, port: 80": 0, "name: web, group: example.com, kind: Bucket": 0} {
+		route := "{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: web}, spec: {rules: [{backendRefs: [{" + backend + "}]}]}}"
+		if faults := faultsOf(t, route); len(faults) != want {
+			t.Errorf("%s gives %+v", backend, faults)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,8 +107,6 @@ func arguments(c model.Node, env []model.EnvVar, secrets *secret.Masker) []model
 	return args
 }
 
-var variableReference = regexp.MustCompile(`(?:^|[^$])\$\(([A-Za-z_][\w.-]*)\)`)
-
 // maxExpansions bounds the variables through which a Secret is followed.
 const maxExpansions = 2
 
@@ -126,8 +123,7 @@ func expansion(c model.Node, env []model.EnvVar, args []string, depth int) *mode
 	if !strings.HasPrefix(flag, "-") || strings.ContainsAny(flag, " \n") {
 		flag = ""
 	}
-	for _, match := range variableReference.FindAllStringSubmatch(arg, -1) {
-		name := match[1]
+	for _, name := range model.VariableReferences(arg) {
 		leak := &model.Leak{Form: model.LeakExpanded, Name: flag, Source: "$(" + name + ")", Certain: secret.SensitiveName(name) || secret.SensitiveName(flag)}
 		i := slices.IndexFunc(env, func(v model.EnvVar) bool { return v.Name == name })
 		if i < 0 {

@@ -72,7 +72,10 @@ var explanations = []explanation{
 	{`unknown field "([\w.-]+)"`, "`%s` is not a field of a kustomization.", "Check its spelling and indentation.", fieldNamed},
 	{`cannot unmarshal \w+ into Go struct field (?:\w+\.)*(\w+) of type ([\w.\[\]]+)`, "The field `%s` must be of type `%s`.", "Quote a number that is meant as text, and check the indentation.", fieldNamed},
 	{`(?:mapping key|key) "([\w./-]+)" already (?:defined|set)`, "The key `%s` is written twice in one map.", "Remove one of them.", duplicateKey},
-	{`resource with name ([\w.-]+) does not match a config with the following GVK`, "`replicas` names `%s`, which is no workload of the overlay.", "Correct the name, or remove the entry.", replicasNamed},
+	{`resource with name ([\w.-]+) does not match a config with the following GVK`, "`replicas` names `%s`, which is no workload of the overlay.", "Correct the name, or remove the entry.", entryNamed("replicas")},
+	{`var '\{(\w+) .*' cannot be mapped`, "The var `%s` comes from an object that the overlay does not include.", "Correct its `objref`, or include the object.", entryNamed("vars")},
+	{`field specified in var '\{(\w+) `, "The var `%s` comes from a field that its object does not have.", "Correct its `fieldref`.", entryNamed("vars")},
+	{`var '(\w+)' already encountered`, "The var `%s` is defined twice.", "Rename one, or use `replacements`.", entryNamed("vars")},
 	{`nothing selected by ([\w.\[\]/-]+)`, "The source of a replacement, `%s`, is not in the overlay.", "Correct the replacement's source.", replacements},
 	{"(?:unable to find field|fieldPath) [\"`]([\\w.\\[\\]=/*-]+)[\"`]", "A replacement uses the field `%s`, which is missing.", "Correct the path, or set `options.create: true`.", replacements},
 	{`expected kind (!?=) 'Component' for path '([^']+)'`, "A folder is listed under the wrong field (kind %s Component): `%s`.", "List components under `components` and everything else under `resources`.", nil},
@@ -133,7 +136,7 @@ var (
 // summarize keeps the words of an unfamiliar error up to the first thing that could be a quoted value.
 func summarize(failure string) string {
 	words := strings.Trim(quoting.ReplaceAllString(wrapping.ReplaceAllString(failure, ""), ""), ": ")
-	if words == "" || len(words) > 300 {
+	if !strings.Contains(words, " ") || len(words) > 300 {
 		return "kustomize rejects it."
 	}
 	return "kustomize says: " + words + "."
@@ -210,27 +213,23 @@ func duplicateKey(o *overlay, names []string) yamldoc.Cursor {
 	return o.findDocument(twice)
 }
 
-func generatorNamed(o *overlay, names []string) yamldoc.Cursor {
-	for _, f := range o.files {
-		for _, entry := range append(f.top.Get("configMapGenerator").Items(), f.top.Get("secretGenerator").Items()...) {
-			if entry.Get("name").Text() == names[1] {
-				return entry
+// entryNamed finds the entry of a kustomization's lists that has the last of the names.
+func entryNamed(fields ...string) func(*overlay, []string) yamldoc.Cursor {
+	return func(o *overlay, names []string) yamldoc.Cursor {
+		for _, f := range o.files {
+			for _, field := range fields {
+				for _, entry := range f.top.Get(field).Items() {
+					if entry.Get("name").Text() == names[len(names)-1] {
+						return entry
+					}
+				}
 			}
 		}
+		return yamldoc.Cursor{}
 	}
-	return yamldoc.Cursor{}
 }
 
-func replicasNamed(o *overlay, names []string) yamldoc.Cursor {
-	for _, f := range o.files {
-		for _, entry := range f.top.Get("replicas").Items() {
-			if entry.Get("name").Text() == names[0] {
-				return entry
-			}
-		}
-	}
-	return yamldoc.Cursor{}
-}
+var generatorNamed = entryNamed("configMapGenerator", "secretGenerator")
 
 func emptyFile(o *overlay, _ []string) yamldoc.Cursor {
 	for _, f := range o.files {
