@@ -26,7 +26,7 @@ func moduleChanges(p *Pair) model.ModuleChanges {
 		return changes
 	}
 	skipRemoteModules(before, p.After)
-	changes.Addresses = addressChanges(before, after)
+	changes.Addresses, changes.RemovedResources = addressChanges(before, after)
 	changes.RemovedOutputs = removedOutputs(before.Interface.Outputs, after.Interface)
 
 	old, added := byName(before.Interface.Variables), []*model.Variable{}

@@ -42,8 +42,9 @@ func (ms moves) settles(address string) bool {
 	})
 }
 
-// addressChanges finds the blocks that Terraform would destroy and create only because their address changes.
-func addressChanges(before, after *model.Module) []model.AddressChange {
+// addressChanges finds the blocks that Terraform would destroy and create only because their address changes,
+// and the resources that it would only destroy.
+func addressChanges(before, after *model.Module) ([]model.AddressChange, []model.RemovedResource) {
 	old := map[string]model.StateBlock{}
 	for _, b := range before.Blocks {
 		old[b.Address] = b
@@ -69,7 +70,9 @@ func addressChanges(before, after *model.Module) []model.AddressChange {
 			stranded = append(stranded, was)
 		}
 	}
-	changes = append(changes, renames(stranded, added, before, after)...)
+	intoRemote := slices.ContainsFunc(added, func(b model.StateBlock) bool { return b.Remote })
+	renamed, gone := renames(stranded, added, before, after)
+	changes = append(changes, renamed...)
 	// One moved block in a module serves all its calls.
 	told := map[string]bool{}
 	return slices.DeleteFunc(changes, func(c model.AddressChange) bool {
@@ -77,7 +80,18 @@ func addressChanges(before, after *model.Module) []model.AddressChange {
 		repeated := told[key]
 		told[key] = true
 		return repeated
-	})
+	}), removedResources(gone, intoRemote)
+}
+
+func removedResources(gone []model.StateBlock, intoRemote bool) []model.RemovedResource {
+	var removed []model.RemovedResource
+	for _, b := range gone {
+		if !strings.HasPrefix(strings.TrimPrefix(b.Address, enclosing(b.Address)), "module.") {
+			_, existed := b.Instances()
+			removed = append(removed, model.RemovedResource{Before: b.At, Address: b.Address, Type: b.Type, Doubtful: intoRemote || !existed})
+		}
+	}
+	return removed
 }
 
 // rekeyed judges a block that keeps its address. Terraform itself moves between no key and [0].
@@ -101,9 +115,8 @@ func rekeyed(was, b model.StateBlock, before, after moves) (model.AddressChange,
 	return change, len(change.Keys) > 0 || was.Repeat != b.Repeat && !mentioned
 }
 
-// renames pairs the blocks whose state has nowhere to go with the new ones that are most like them.
-func renames(stranded, added []model.StateBlock, before, after *model.Module) []model.AddressChange {
-	var changes []model.AddressChange
+// renames pairs the blocks whose state has nowhere to go with the new ones that are most like them, and returns the rest.
+func renames(stranded, added []model.StateBlock, before, after *model.Module) (changes []model.AddressChange, gone []model.StateBlock) {
 	var renamed []string
 	old, now := contentsOf(before.Blocks), contentsOf(after.Blocks)
 	for _, was := range stranded {
@@ -112,6 +125,7 @@ func renames(stranded, added []model.StateBlock, before, after *model.Module) []
 		}
 		i := likest(was, added, old, now)
 		if i < 0 {
+			gone = append(gone, was)
 			continue
 		}
 		next := added[i]
@@ -132,7 +146,7 @@ func renames(stranded, added []model.StateBlock, before, after *model.Module) []
 			changes = append(changes, change)
 		}
 	}
-	return changes
+	return changes, gone
 }
 
 func likest(was model.StateBlock, candidates []model.StateBlock, before, after contents) int {

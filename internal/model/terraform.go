@@ -206,6 +206,17 @@ type ModuleChanges struct {
 	RemovedOutputs    []RemovedOutput    `json:"removed_outputs"`
 	Addresses         []AddressChange    `json:"addresses"`
 	Crossings         []Crossing         `json:"crossings"`
+	// RemovedResources is empty for a root that has a plan, which says what is really destroyed.
+	RemovedResources []RemovedResource `json:"removed_resources"`
+}
+
+// RemovedResource is a resource whose block is gone, with no moved or removed block and no likely successor.
+type RemovedResource struct {
+	Before  Site   `json:"before"`
+	Address string `json:"address"`
+	Type    string `json:"type"`
+	// Doubtful is set when it may have had no instance, or may live on in a remote module.
+	Doubtful bool `json:"doubtful"`
 }
 
 // Declaration is a variable as one side has it.

@@ -160,6 +160,7 @@ func (s *planSet) overrule(pairs []*compare.Pair) {
 	for _, pair := range pairs {
 		own := slices.DeleteFunc(slices.Clone(s.loaded), func(p *loadedPlan) bool { return p.root != pair.Ref().Path })
 		if changes := &pair.Changes.Terraform; len(own) > 0 {
+			changes.RemovedResources = nil
 			changes.Addresses = slices.DeleteFunc(changes.Addresses, func(c model.AddressChange) bool {
 				return !slices.ContainsFunc(own, func(p *loadedPlan) bool { return !p.isWhole() || !p.document.Spares(c.From, c.To) })
 			})

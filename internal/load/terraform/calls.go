@@ -45,6 +45,7 @@ func (l *loader) checkCall(ctx context.Context, callee *module.Node) {
 	if !callee.Complete() {
 		return
 	}
+	l.checkProviders(callee)
 	add := func(problem model.CallProblem, name string, at source.Range, c model.BrokenCall) {
 		c.At, c.Problem, c.Name, c.Caller, c.Module = model.Anchor(callee.Prefix+"argument."+name, at), problem, name, call.Address, callee.Dir
 		l.facts.BrokenCalls = append(l.facts.BrokenCalls, c)

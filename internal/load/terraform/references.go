@@ -21,16 +21,14 @@ type referrer struct {
 
 // checkReferences finds uses of what a module does not declare, and of outputs that its modules do not have.
 func (l *loader) checkReferences(node *module.Node) {
-	if !node.Complete() {
-		return
-	}
 	var order []string
-	uses := map[string][]referrer{}
+	uses, needs := map[string][]referrer{}, dependencies{}
 	for _, b := range node.Blocks {
 		for _, ref := range b.References() {
 			if declared := node.Find(ref.Address); declared != nil {
 				l.checkInstanceKey(node, b, declared, ref)
 				l.checkOutput(node, declared, ref)
+				needs.add(b, declared, ref)
 			} else if root, _, _ := strings.Cut(ref.Address, "."); repeatArguments[root] != "" {
 				l.checkRepetition(node, b, repeatArguments[root], ref)
 			} else if !strings.HasSuffix(b.File.Name, ".json") || strings.HasPrefix(ref.Address, "var.") {
@@ -42,6 +40,7 @@ func (l *loader) checkReferences(node *module.Node) {
 			}
 		}
 	}
+	l.checkCycles(node, needs)
 	if len(order) > 0 && l.isCompletedElsewhere(node) {
 		return
 	}

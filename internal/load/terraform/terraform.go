@@ -90,7 +90,17 @@ func (l *loader) checkModule(ctx context.Context, node *module.Node) {
 		}
 	}
 	l.checkDefaults(node)
+	if !node.Complete() {
+		return
+	}
 	l.checkReferences(node)
+	for _, b := range node.Blocks {
+		l.checkExpressions(node, b)
+		l.checkMetaArguments(node, b)
+		if b.Kind == module.Output && node == l.top {
+			l.checkSensitiveOutput(b)
+		}
+	}
 }
 
 func (l *loader) fault(prefix string, p module.Problem) {

@@ -76,7 +76,7 @@ func (f *follower) groups(lists ...model.Node) []*model.Object {
 			if group == nil || !strings.HasSuffix(group.Kind, "security_group") {
 				return nil
 			}
-			groups = append(groups, group)
+			groups, f.attached[group] = append(groups, group), []model.Site{list.At, id.At}
 		}
 	}
 	return groups
@@ -88,8 +88,9 @@ func (f *follower) checkGroups(kind model.CloudHopKind, port model.Node, protoco
 		return
 	}
 	var rules []resource.Rule
+	var attachments []model.Site
 	for _, group := range groups {
-		rules = append(rules, f.rules[group]...)
+		rules, attachments = append(rules, f.rules[group]...), append(attachments, f.attached[group]...)
 	}
 	rules = slices.DeleteFunc(rules, func(r resource.Rule) bool { return r.Egress != (kind == model.EgressHop) })
 	unruled := len(rules) == 0
@@ -106,7 +107,7 @@ func (f *follower) checkGroups(kind model.CloudHopKind, port model.Node, protoco
 	hop.Doubtful = number != 0 && !slices.ContainsFunc(rules, func(r resource.Rule) bool { return r.Covers(protocol, number) }) &&
 		slices.ContainsFunc(groups, f.Shared)
 	if hop.Unruled = unruled; len(rules) > 0 || !hop.Doubtful {
-		f.admit(hop, protocol, rules)
+		f.admit(hop, protocol, rules, attachments...)
 	}
 }
 

@@ -60,11 +60,13 @@ type follower struct {
 	Result
 	// rules holds the rules of each security group. Those under nil may belong to any.
 	rules map[*model.Object][]resource.Rule
+	// attached holds the list that last named each security group.
+	attached map[*model.Object][]model.Site
 }
 
 // Follow checks every hop that is known on both sides.
 func Follow(n Network) Result {
-	f := &follower{Network: n, rules: map[*model.Object][]resource.Rule{}}
+	f := &follower{Network: n, rules: map[*model.Object][]resource.Rule{}, attached: map[*model.Object][]model.Site{}}
 	for _, o := range n.Objects {
 		f.addRules(o)
 	}
@@ -152,6 +154,10 @@ func (f *follower) admit(hop model.CloudHop, protocol string, rules []resource.R
 // ruleSite gathers every line whose change could keep a rule from applying.
 func ruleSite(r resource.Rule, further []model.Site) model.Site {
 	sites := slices.Concat([]model.Site{r.FromAt, r.ToAt}, further)
+	rule := r.At.Object.Get(r.At.Path...)
+	for _, n := range slices.Concat(rule.Each("protocol"), rule.Each("ip_protocol"), rule.Each("type"), rule.Each("security_group_id")) {
+		sites = append(sites, n.At)
+	}
 	for _, n := range slices.Concat(r.Ranges, r.Groups, r.At.Object.Get("target_tags").Items()) {
 		sites = append(sites, n.At)
 	}
