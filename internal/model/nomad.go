@@ -75,15 +75,26 @@ type Loopback struct {
 	Isolation Site `json:"isolation"`
 }
 
+// StrayCause says what a listener opens instead of its declared port.
+type StrayCause string
+
+// The causes.
+const (
+	StrayNumber   StrayCause = "number"    // another port
+	StrayHostPort StrayCause = "host_port" // the node's side of a mapping
+	StrayLoopback StrayCause = "loopback"  // an address on localhost
+)
+
 // StrayListener is a port that a task is told to open, in place of the declared one that its traffic goes to.
 type StrayListener struct {
 	Task     string    `json:"task"`
 	Listens  Port      `json:"listens"`
 	Declared NomadPort `json:"declared"`
 	// Inside is where the traffic arrives. Its Number is 0 for a dynamic port.
-	Inside Port `json:"inside"`
-	// Cause is number for another port, host_port for the node's side of a mapping, or loopback for an address on localhost.
-	Cause string `json:"cause"`
+	Inside Port       `json:"inside"`
+	Cause  StrayCause `json:"cause"`
+	// Busy is set for a listener that opens another of the declared ports.
+	Busy bool `json:"-"`
 	// Agreed is set when the task listened on the declared port at the base.
 	Agreed bool `json:"agreed"`
 }
@@ -97,4 +108,16 @@ type UnpublishedPort struct {
 	Port    NomadPort `json:"port"`
 	// Agreed is set when the port reached a task at the base.
 	Agreed bool `json:"agreed"`
+}
+
+// UnsetVariable is a variable that a Jinja template prints without a fallback, and that its role and inventory do not set.
+type UnsetVariable struct {
+	At   Site   `json:"at"`
+	Name string `json:"name"`
+	// Before is where the base set it, or null.
+	Before Site `json:"before"`
+	// Nearest is the variable that was probably meant, or "".
+	Nearest string `json:"nearest"`
+	// Status is absent when one of those two speaks against it and no other YAML of the repository sets it.
+	Status Status `json:"status"`
 }

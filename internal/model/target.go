@@ -5,6 +5,8 @@ package model
 import (
 	"fmt"
 	"slices"
+
+	"github.com/planreview/planreview/internal/source"
 )
 
 // TargetKind says which loader reads a target.
@@ -46,15 +48,16 @@ type Facts struct {
 	// Sync is set only for a target with a Job. It says how Argo CD or Flux applies the target, if either does.
 	Sync Sync `json:"sync"`
 
-	Objects     []*Object        `json:"objects"`
-	Workloads   []*Workload      `json:"workloads"`
-	Faults      []Fault          `json:"faults"`
-	Credentials []Credential     `json:"credentials"`
-	Releases    []Release        `json:"releases"`
-	Kustomize   []KustomizeEntry `json:"kustomize"`
-	Openings    []Opening        `json:"openings"`
-	Sources     []Source         `json:"sources"`
-	NomadGroups []*NomadGroup    `json:"nomad_groups"`
+	Objects        []*Object        `json:"objects"`
+	Workloads      []*Workload      `json:"workloads"`
+	Faults         []Fault          `json:"faults"`
+	Credentials    []Credential     `json:"credentials"`
+	Releases       []Release        `json:"releases"`
+	Kustomize      []KustomizeEntry `json:"kustomize"`
+	Openings       []Opening        `json:"openings"`
+	Sources        []Source         `json:"sources"`
+	NomadGroups    []*NomadGroup    `json:"nomad_groups"`
+	UnsetVariables []UnsetVariable  `json:"unset_variables"`
 	// Terraform is null for any other kind of target.
 	Terraform *Module `json:"terraform"`
 	// Plan is null for any target but a plan.
@@ -82,6 +85,8 @@ type Target struct {
 	LeftOut []*Object
 	// Skips say, each in a sentence, what could not be reviewed and why.
 	Skips []string
+	// Variables holds the lines that set a Jinja template's variables.
+	Variables map[string]source.Range
 	// Files are the files that loading it read.
 	Files []string
 }

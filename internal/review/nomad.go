@@ -2,7 +2,11 @@ package review
 
 import (
 	"context"
+	"maps"
+	"regexp"
+	"slices"
 
+	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/load/ansible"
 	"github.com/planreview/planreview/internal/load/jinja"
 	"github.com/planreview/planreview/internal/load/nomad"
@@ -44,4 +48,28 @@ func loadNomad(ctx context.Context, s *side, target *model.Target) error {
 func loadAnsible(_ context.Context, s *side, target *model.Target) error {
 	ansible.Check(s.env, target)
 	return nil
+}
+
+// judgeUnset looks for evidence against the variables that a template newly lacks. Without any, they come from elsewhere.
+func (r *run) judgeUnset(p *compare.Pair) {
+	if p.Before == nil || p.After == nil {
+		return
+	}
+	for i := range p.After.UnsetVariables {
+		v := &p.After.UnsetVariables[i]
+		if slices.ContainsFunc(p.Before.UnsetVariables, func(old model.UnsetVariable) bool { return old.Name == v.Name }) {
+			continue
+		}
+		line, wasSet := p.Before.Variables[v.Name]
+		if wasSet {
+			v.Before = model.Anchor("variable/"+v.Name, line)
+		}
+		v.Nearest = model.Misspelling(v.Name, slices.Collect(maps.Keys(p.After.Variables)))
+		// A play, a task or a host may set it as well.
+		name := regexp.QuoteMeta(v.Name)
+		sets := regexp.MustCompile(`\b` + name + `["']? *[:=]|(register|loop_var): *["']?` + name + `\b`)
+		if (wasSet || v.Nearest != "") && len(r.head.index.Grep(sets.Match)) == 0 {
+			v.Status = model.StatusAbsent
+		}
+	}
 }

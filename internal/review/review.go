@@ -122,6 +122,7 @@ func (r *run) pair(plans *planSet) []*compare.Pair {
 		r.excuseUndeployed(p)
 		excuseValuesFromElsewhere(p)
 		nomad.Compare(p.Before, p.After)
+		r.judgeUnset(p)
 	}
 	if !r.linting {
 		compare.FillChanges(pairs)

@@ -147,7 +147,11 @@ func (r *run) statement(s *statement, in *scope) {
 	case "":
 		r.emit(s.text, at)
 	case "=", "print":
-		r.print(r.evaluate(s.values[0], in), at)
+		v := r.evaluate(s.values[0], in)
+		if _, seen := r.unset[v.setting]; v.kind == undefinedKind && v.setting != "" && !seen && !strings.Contains(v.setting, ".") {
+			r.unset[v.setting] = at
+		}
+		r.print(v, at)
 	case "do":
 		r.evaluate(s.values[0], in)
 	case "if":

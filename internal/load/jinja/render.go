@@ -12,6 +12,7 @@ import (
 
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/worker"
 )
 
@@ -33,6 +34,8 @@ type Context struct {
 type answer struct {
 	Variants []load.Rendered
 	Skips    []string
+	// Set holds the line of each variable, and Unset the first that prints each other one.
+	Set, Unset map[string]source.Range
 }
 
 // Render returns a template's variants, the default first, and records on the target what it read and what it could not.
@@ -64,7 +67,23 @@ func Render(ctx context.Context, env load.Env, target *model.Target, c Context) 
 	for _, reason := range a.Skips {
 		target.Skip("%s", reason)
 	}
+	a.recordVariables(target)
 	return a.Variants, nil
+}
+
+// recordVariables adds to what the renderings for other inventories have recorded.
+func (a answer) recordVariables(target *model.Target) {
+	if target.Variables == nil {
+		target.Variables = map[string]source.Range{}
+	}
+	maps.Copy(target.Variables, a.Set)
+	for _, name := range slices.Sorted(maps.Keys(a.Unset)) {
+		if !slices.ContainsFunc(target.UnsetVariables, func(v model.UnsetVariable) bool { return v.Name == name }) {
+			target.UnsetVariables = append(target.UnsetVariables, model.UnsetVariable{
+				At: model.Anchor("unset/"+name, a.Unset[name]), Name: name, Status: model.StatusUnknown,
+			})
+		}
+	}
 }
 
 // project is what all renderings of one template share.
@@ -76,6 +95,7 @@ type project struct {
 	definitions map[string]definition
 	// missing holds the names of files that were asked for and not found.
 	missing map[string]bool
+	unset   map[string]source.Range
 }
 
 type parsed struct {
@@ -85,7 +105,7 @@ type parsed struct {
 
 // Serve is the worker's side of Render.
 func Serve(input []byte, files worker.Files) worker.Result {
-	p := &project{files: files, texts: map[string]worker.File{}, parsed: map[string]parsed{}, missing: map[string]bool{}}
+	p := &project{files: files, texts: map[string]worker.File{}, parsed: map[string]parsed{}, missing: map[string]bool{}, unset: map[string]source.Range{}}
 	if err := json.Unmarshal(input, &p.Context); err != nil {
 		return worker.Result{Failure: err.Error()}
 	}
@@ -105,7 +125,10 @@ func (p *project) render() answer {
 		return answer{Skips: []string{"the template is not rendered, because it does not parse: " + fault.Error()}}
 	}
 	variants, stopped, complete := p.variants(body)
-	a := answer{Variants: variants}
+	a := answer{Variants: variants, Set: map[string]source.Range{}, Unset: p.unset}
+	for name, d := range p.definitions {
+		a.Set[name] = source.At(d.file, d.node.Line)
+	}
 	if len(variants) == 0 {
 		a.Skips = append(a.Skips, "the template is not rendered: "+stopped)
 	} else if !complete {

@@ -31,6 +31,7 @@ func (r *reader) network(g group, w *model.Workload, others []*model.NomadGroup)
 	for i, task := range g.tasks {
 		n.Loopbacks = append(n.Loopbacks, r.loopbacks(g, i, w, n)...)
 		listeners(g, task, &w.Containers[i], n)
+		r.writtenListeners(g, task, n)
 	}
 	r.publication(g, n)
 	return n

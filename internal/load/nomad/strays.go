@@ -12,7 +12,7 @@ import (
 
 // sidePort matches the flags of ports that a process opens beside its main one.
 var sidePort = regexp.MustCompile(`(?i)metric|health|probe|debug|admin|grpc|https|tls|secure|status|telemetry|prometheus|management|` +
-	`console|webhook|cluster|gossip|peer|rpc|raft|dns|udp|ssh|smtp|entrypoints`)
+	`console|webhook|cluster|gossip|peer|p2p|rpc|raft|dns|udp|ssh|smtp|entrypoints`)
 
 // listeners compares the ports that a task is told to open with the declared ones whose traffic goes to it.
 func listeners(g group, task *block, c *model.Container, n *model.NomadGroup) {
@@ -25,14 +25,11 @@ func listeners(g group, task *block, c *model.Container, n *model.NomadGroup) {
 	opens := func(p model.NomadPort, listen model.Port) bool {
 		return listen.Number == inside(p).Number || !mapped && listen.Number == p.Static.Number
 	}
-	pair := func(listen model.Port, p model.NomadPort, cause string) model.StrayListener {
+	pair := func(listen model.Port, p model.NomadPort, cause model.StrayCause) model.StrayListener {
 		return model.StrayListener{Task: c.Name, Listens: listen, Declared: p, Inside: inside(p), Cause: cause}
 	}
 	listens := slices.DeleteFunc(slices.Clone(c.Listens), func(p model.Port) bool { return p.Unknown })
-	var texts []string
-	eachText(task, func(_ *block, v value) { texts = append(texts, v.text) })
-	mentions := variableName(strings.Join(texts, " "))
-	declared := portsOf(g, task, n)
+	declared, text := portsOf(g, task, n), textOf(task)
 	var unserved []model.NomadPort
 	for _, p := range declared {
 		label := variableName(p.Label)
@@ -42,17 +39,17 @@ func listeners(g group, task *block, c *model.Container, n *model.NomadGroup) {
 		case len(serving) == 1 && mapped && onLoopback(c, serving[0]) && g.first("service", "connect") == nil:
 			// In a shared network, a neighbouring task may be all that calls it.
 			if space == alone {
-				n.Strays = append(n.Strays, pair(serving[0], p, "loopback"))
+				n.Strays = append(n.Strays, pair(serving[0], p, model.StrayLoopback))
 			} else {
-				n.Suspects = append(n.Suspects, pair(serving[0], p, "loopback"))
+				n.Suspects = append(n.Suspects, pair(serving[0], p, model.StrayLoopback))
 			}
 		case len(serving) > 0:
 			for _, listen := range serving {
 				n.Served = append(n.Served, pair(listen, p, ""))
 			}
 		case len(outer) > 0 && mapped && p.To.Number != 0 && p.To.Number != p.Static.Number:
-			n.Suspects = append(n.Suspects, pair(outer[0], p, "host_port"))
-		case !strings.Contains(mentions, "PORT_"+label) && !strings.Contains(mentions, "ADDR_"+label):
+			n.Suspects = append(n.Suspects, pair(outer[0], p, model.StrayHostPort))
+		case !readsPort(text, p):
 			unserved = append(unserved, p)
 		}
 	}
@@ -60,16 +57,26 @@ func listeners(g group, task *block, c *model.Container, n *model.NomadGroup) {
 		return slices.ContainsFunc(n.Ports, func(p model.NomadPort) bool { return opens(p, listen) }) ||
 			slices.ContainsFunc(g.services(), func(service *block) bool { return service.get("port").is(strconv.Itoa(listen.Number)) })
 	})
+	for _, listen := range listens {
+		if !slices.ContainsFunc(loose, func(other model.Port) bool { return other.Name == listen.Name }) {
+			for _, p := range unserved {
+				busy := pair(listen, p, model.StrayNumber)
+				busy.Busy = true
+				n.Suspects = append(n.Suspects, busy)
+			}
+		}
+	}
 	for _, listen := range loose {
 		words := strings.FieldsFunc(strings.ToLower(listen.Name), func(r rune) bool { return strings.ContainsRune("-_.", r) })
 		i := slices.IndexFunc(unserved, func(p model.NomadPort) bool { return slices.Contains(words, strings.ToLower(p.Label)) })
-		onlyPair := len(loose) == 1 && len(unserved) == 1 && len(listens) == len(declared) && (len(declared) > 1 || !sidePort.MatchString(listen.Name))
+		onlyPair := len(loose) == 1 && len(unserved) == 1 && len(listens) == len(declared) &&
+			(len(declared) > 1 && !sidePort.MatchString(unserved[0].Label) || len(declared) == 1 && !sidePort.MatchString(listen.Name))
 		if i >= 0 || onlyPair {
-			n.Strays = append(n.Strays, pair(listen, unserved[max(i, 0)], "number"))
+			n.Strays = append(n.Strays, pair(listen, unserved[max(i, 0)], model.StrayNumber))
 			continue
 		}
 		for _, p := range unserved {
-			n.Suspects = append(n.Suspects, pair(listen, p, "number"))
+			n.Suspects = append(n.Suspects, pair(listen, p, model.StrayNumber))
 		}
 	}
 }
@@ -150,45 +157,4 @@ func (r *reader) publication(g group, n *model.NomadGroup) {
 			})
 		}
 	}
-}
-
-// Compare uses a job's base as evidence: it marks the ports of the head that agreed there and no longer do.
-func Compare(before, after *model.Target) {
-	if before == nil || after == nil {
-		return
-	}
-	// The variants and environments of a group count as one, so that a fault which any of them had is not news.
-	bases := map[string]*model.NomadGroup{}
-	for _, g := range before.NomadGroups {
-		old := cmp.Or(bases[g.Name], &model.NomadGroup{})
-		old.Served, old.Suspects = append(old.Served, g.Served...), slices.Concat(old.Suspects, g.Suspects, g.Strays)
-		old.Published, old.Unpublished = append(old.Published, g.Published...), append(old.Unpublished, g.Unpublished...)
-		bases[g.Name] = old
-	}
-	for _, g := range after.NomadGroups {
-		old := bases[g.Name]
-		if old == nil {
-			continue
-		}
-		for _, s := range g.Suspects {
-			if s.Agreed = agreed(old, s); s.Agreed {
-				g.Strays = append(g.Strays, s)
-			}
-		}
-		for i, u := range g.Unpublished {
-			g.Unpublished[i].Agreed = slices.Contains(old.Published, u.Port.Label) &&
-				!slices.ContainsFunc(old.Unpublished, func(was model.UnpublishedPort) bool { return was.Port.Label == u.Port.Label })
-		}
-	}
-}
-
-// agreed reports whether a listener served its declared port at the base, or takes the place of the one that did.
-func agreed(base *model.NomadGroup, s model.StrayListener) bool {
-	sameFlag := func(old model.StrayListener) bool { return old.Task == s.Task && old.Listens.Name == s.Listens.Name }
-	replaces := !sidePort.MatchString(s.Listens.Name) && !slices.ContainsFunc(slices.Concat(base.Served, base.Suspects), sameFlag)
-	return slices.ContainsFunc(base.Served, func(old model.StrayListener) bool {
-		return old.Task == s.Task && old.Declared.Label == s.Declared.Label && (sameFlag(old) || replaces && !sidePort.MatchString(old.Listens.Name))
-	}) && !slices.ContainsFunc(base.Suspects, func(old model.StrayListener) bool {
-		return sameFlag(old) && old.Declared.Label == s.Declared.Label
-	})
 }

@@ -123,6 +123,7 @@ func (r *reader) validateTask(g group, task *block) {
 	for _, template := range task.all("template") {
 		r.requires(template, "destination")
 	}
+	r.mountedFiles(task)
 	resources := task.first("resources")
 	memory, _ := resources.get("memory").number()
 	if limit, _ := resources.get("memory_max").number(); limit > 0 && limit < memory {

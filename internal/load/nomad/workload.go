@@ -181,21 +181,27 @@ func (r *reader) credentials(task *block, owner model.Subject) {
 
 func (r *reader) hostMounts(config *block) []model.Value {
 	var mounts []model.Value
-	add := func(v value, source string) {
-		if strings.HasPrefix(source, "/") {
-			mounts = append(mounts, model.NewValue(r.site(config.id+"/mount", v.spans...), source, nil))
-		}
-	}
-	for _, volume := range config.get("volumes").elements() {
-		source, _, _ := strings.Cut(volume.text, ":")
-		add(volume, source)
-	}
-	for _, mount := range append(config.all("mount"), config.all("mounts")...) {
-		if mount.get("type").is("bind") {
-			add(mount.get("source"), mount.get("source").text)
+	for _, v := range mountSources(config) {
+		if strings.HasPrefix(v.text, "/") {
+			mounts = append(mounts, model.NewValue(r.site(config.id+"/mount", v.spans...), v.text, nil))
 		}
 	}
 	return mounts
+}
+
+// mountSources returns the outer side of each of a container's volumes and mounts.
+func mountSources(config *block) []value {
+	var sources []value
+	for _, volume := range config.get("volumes").elements() {
+		volume.text, _, _ = strings.Cut(volume.text, ":")
+		sources = append(sources, volume)
+	}
+	for _, mount := range append(config.all("mount"), config.all("mounts")...) {
+		if mount.get("type").is("bind") {
+			sources = append(sources, mount.get("source"))
+		}
+	}
+	return sources
 }
 
 func (r *reader) privileges(config *block) []model.Privilege {
