@@ -162,6 +162,7 @@ func (s *site) link() model.Links {
 	l.followScrapes()
 	l.followAdmission()
 	l.followVariables()
+	l.followMounts()
 	l.explainSelections()
 	l.followPeers()
 	l.compareWithBase()

@@ -214,6 +214,11 @@ var workloadKinds = []string{"Deployment", "StatefulSet", "Rollout", "DaemonSet"
 // twin returns the object of this target that a dangling name was probably meant to be.
 // A slip of a letter always counts. A looser likeness counts when nothing else uses that object.
 func (l *linker) twin(n need) *model.Subject {
+	if other := map[string]string{"Secret": "ConfigMap", "ConfigMap": "Secret"}[n.kind]; other != "" && !n.shared {
+		if found := l.find(need{from: n.from, kind: other, name: n.name, namespace: n.namespace}); len(found) > 0 && found[0].site == l.site && !l.used[found[0]] {
+			return found[0].subject()
+		}
+	}
 	if slices.Contains(workloadKinds, n.kind) {
 		for _, kind := range workloadKinds {
 			if found := l.find(need{from: n.from, kind: kind, name: n.name, namespace: n.namespace}); len(found) > 0 {

@@ -2,13 +2,14 @@ package model
 
 // Links holds a target's references, resolved against everything that is loaded on its side of the change.
 type Links struct {
-	References []Reference    `json:"references"`
-	Keys       []KeyLink      `json:"keys"`
-	Selectors  []Selection    `json:"selectors"`
-	Ports      []PortLink     `json:"ports"`
-	NodePorts  []NodePort     `json:"node_ports"`
-	Wakes      []Wake         `json:"wakes"`
-	Variables  []VariableLink `json:"variables"`
+	References   []Reference    `json:"references"`
+	Keys         []KeyLink      `json:"keys"`
+	Selectors    []Selection    `json:"selectors"`
+	Ports        []PortLink     `json:"ports"`
+	NodePorts    []NodePort     `json:"node_ports"`
+	Wakes        []Wake         `json:"wakes"`
+	Variables    []VariableLink `json:"variables"`
+	FolderMounts []FolderMount  `json:"folder_mounts"`
 }
 
 // ClueKind is a reason to believe that something absent is a mistake, and not made by a chart, operator or person.
@@ -148,6 +149,15 @@ type VariableLink struct {
 	Agreed bool `json:"agreed"`
 
 	ID string `json:"-"`
+}
+
+// FolderMount is a whole ConfigMap or Secret that is mounted at a path named like one of its keys.
+type FolderMount struct {
+	At   Site    `json:"at"`
+	From Subject `json:"from"`
+	Path string  `json:"path"`
+	Key  string  `json:"key"`
+	To   Subject `json:"to"`
 }
 
 // NodePort is a port that a Service opens on every node.

@@ -52,6 +52,9 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 	kube.Collect(target, objects, s.env.Secrets)
 	place(target, deployers)
 	target.Fragment = target.Orphan || len(deployers) == 0 && s.index.IsFragment(target.Path)
+	if len(deployers) > 0 && !slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return d.Patched || d.Forced && d.Namespace != "" }) {
+		kube.ValidateSubjects(target)
+	}
 	target.Sources = s.sources(target)
 	return err
 }

@@ -29,7 +29,10 @@ func TestIntegrationAPIServerAgrees(t *testing.T) {
 			group = "/api/"
 		}
 		resource := strings.Replace(strings.ToLower(o.Kind)+"s", "sss", "sses", 1)
-		url := cluster.URL + group + o.APIVersion + "/namespaces/default/" + resource + "?dryRun=All&fieldValidation=Strict"
+		if LacksNamespace(o) {
+			resource = "namespaces/default/" + resource
+		}
+		url := cluster.URL + group + o.APIVersion + "/" + resource + "?dryRun=All&fieldValidation=Strict"
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader("---\n"+manifest))
 		if err != nil {
 			t.Fatal(err)

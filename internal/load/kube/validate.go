@@ -31,7 +31,7 @@ var customGroups = regexp.MustCompile(`(^|\.)(argoproj\.io|fluxcd\.io|cert-manag
 // Validate records on the target what the API server would reject. It needs the secrets, so it comes before Collect.
 func Validate(target *model.Target, objects []*model.Object) {
 	for _, o := range objects {
-		v := &validator{object: o, whole: target.Kind != model.Manifests && len(target.Unseen) == 0}
+		v := &validator{object: o, whole: target.Kind != model.Manifests && !slices.Contains(target.Unseen, "*")}
 		if v.checkSchema() && len(v.faults) == 0 {
 			v.checkValues()
 		} else if len(v.faults) == 0 && customGroups.MatchString(o.Group()) {
@@ -39,6 +39,20 @@ func Validate(target *model.Target, objects []*model.Object) {
 			v.checkBackends()
 		}
 		target.Faults = append(target.Faults, v.faults[:min(len(v.faults), maxFaults)]...)
+	}
+}
+
+// ValidateSubjects finds the ServiceAccounts that a ClusterRoleBinding names without a namespace. It is for targets
+// that are applied as they stand, since kustomize fills that in wherever a later layer sets one.
+func ValidateSubjects(target *model.Target) {
+	for _, o := range target.Objects {
+		v := &validator{object: o}
+		for _, subject := range o.Get("subjects").Items() {
+			if o.Kind == "ClusterRoleBinding" && subject.Get("kind").Text() == "ServiceAccount" && !subject.Get("namespace").Exists() {
+				v.reject(subject, fmt.Sprintf("Its subject `%s` has no `namespace`.", subject.Get("name").Text()), "Name the ServiceAccount's namespace.")
+			}
+		}
+		target.Faults = append(target.Faults, v.faults...)
 	}
 }
 
@@ -93,6 +107,12 @@ func (v *validator) checkValues() {
 		v.checkPod(spec.Get("template", "spec"), spec.Each("volumeClaimTemplates", "*", "metadata", "name"))
 		if strategy := spec.Get("strategy"); strategy.Get("type").Text() == "Recreate" && strategy.Get("rollingUpdate").Exists() {
 			v.reject(strategy.Get("type"), "`rollingUpdate` is set, but the strategy is `Recreate`.", "Remove `rollingUpdate`.", strategy.Get("rollingUpdate"))
+		}
+	case "RoleBinding", "ClusterRoleBinding":
+		if role := o.Get("roleRef"); !role.Exists() && v.whole {
+			v.reject(role, "It has no `roleRef`.", "Name the role that it grants.")
+		} else if o.Kind == "ClusterRoleBinding" && role.Get("kind").Text() == "Role" {
+			v.reject(role.Get("kind"), "A ClusterRoleBinding can grant only a ClusterRole.", "Use a RoleBinding, or make the role a ClusterRole.")
 		}
 	case "PodDisruptionBudget":
 		v.checkOneOf(spec, "budget", "minAvailable", "maxUnavailable")

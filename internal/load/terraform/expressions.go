@@ -3,6 +3,7 @@ package terraform
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -73,12 +74,14 @@ func (l *loader) checkExpressions(node *module.Node, b *module.Block) {
 			l.checkFunction(node, b, x)
 		case *hclsyntax.ScopeTraversalExpr:
 			l.checkTraversal(node, b, x.Traversal)
+		case *hclsyntax.LiteralValueExpr:
+			l.checkLiteral(node, b, x)
 		}
 	}}
 	var walk func(body *hclsyntax.Body)
 	walk = func(body *hclsyntax.Body) {
 		for _, a := range module.Attributes(body) {
-			if b.Kind != module.Output || a.Name != "type" {
+			if b.Kind != module.Output || a.Name != "type" && a.Name != "description" {
 				_ = hclsyntax.Walk(a.Expr, w) // The walker gives no diagnostics.
 			}
 		}
@@ -152,4 +155,22 @@ func (l *loader) lacksAttribute(node *module.Node, user, variable *module.Block,
 		At:     model.Anchor(node.Prefix+"attribute/"+name+"."+attribute.Name+"/"+user.Address, module.Lines(attribute.SrcRange)),
 		Causes: []model.Site{declarationSite(node, variable, "type")},
 	})
+}
+
+// halfInterpolation matches ${…} without its dollar or its first brace. The group is the address.
+var halfInterpolation = regexp.MustCompile(`(?:(?:^|[^${#])\{|\$)((?:data\.)?[a-z]\w*\.[\w-]+)[\w.\[\]]*\}`)
+
+// checkLiteral finds a text that names a declaration, and was meant to hold its value.
+func (l *loader) checkLiteral(node *module.Node, b *module.Block, literal *hclsyntax.LiteralValueExpr) {
+	if literal.Val.Type() != cty.String || !strings.Contains(literal.Val.AsString(), "}") {
+		return
+	}
+	for _, match := range halfInterpolation.FindAllStringSubmatch(literal.Val.AsString(), -1) {
+		if node.Find(match[1]) != nil {
+			l.target.Faults = append(l.target.Faults, model.Fault{
+				At: model.Anchor(node.Prefix+"literal/"+b.Address+"/"+match[1], module.Lines(literal.SrcRange)), Tool: "interpolation",
+				Cause: fmt.Sprintf("`%s` gets the name `%s` as plain text, and not its value.", b.Address, match[1]),
+			})
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -29,7 +30,9 @@ func (l *loader) checkReferences(node *module.Node) {
 				l.checkInstanceKey(node, b, declared, ref)
 				l.checkOutput(node, declared, ref)
 				needs.add(b, declared, ref)
-			} else if root, _, _ := strings.Cut(ref.Address, "."); repeatArguments[root] != "" {
+			} else if root, _, whole := strings.Cut(ref.Address, "."); !whole {
+				l.checkBareName(node, b, ref)
+			} else if repeatArguments[root] != "" {
 				l.checkRepetition(node, b, repeatArguments[root], ref)
 			} else if !strings.HasSuffix(b.File.Name, ".json") || strings.HasPrefix(ref.Address, "var.") {
 				// In JSON, the iterator of a dynamic block cannot be told from a resource.
@@ -89,6 +92,16 @@ func (l *loader) undeclared(node *module.Node, address string, uses []referrer) 
 	}
 }
 
+// checkBareName finds a variable or local that is used without its prefix.
+func (l *loader) checkBareName(node *module.Node, b *module.Block, ref module.Reference) {
+	if meant := cmp.Or(node.Find("local."+ref.Address), node.Find("var."+ref.Address)); meant != nil && !strings.HasSuffix(b.File.Name, ".json") {
+		l.fault(node.Prefix, module.Problem{
+			ID: "bare/" + b.Address + "/" + ref.Address, At: ref.At,
+			Cause: fmt.Sprintf("`%s` alone refers to nothing.", ref.Address), Fix: fmt.Sprintf("Write `%s`.", meant.Address),
+		})
+	}
+}
+
 // repeatArguments maps the names that repetition defines to the argument that brings each.
 var repeatArguments = map[string]string{"count": "count", "each": "for_each"}
 
@@ -107,17 +120,23 @@ func isEvaluated(ref module.Reference) bool {
 	return !ref.Attempted && ref.Argument != "depends_on"
 }
 
-// checkInstanceKey finds an attribute that is read from a block with count, as if that had a single instance.
+// checkInstanceKey finds an attribute that is read from a repeated block, as if that had a single instance.
 func (l *loader) checkInstanceKey(node *module.Node, user, declared *module.Block, ref module.Reference) {
-	if declared.Expr("count") == nil || ref.Attribute == "" || ref.Access != module.Direct || !isEvaluated(ref) || ref.Argument == "lifecycle" {
+	// Only a module's instance can be named with a dot.
+	keyed := declared.Expr("for_each") != nil && declared.Kind != module.Call
+	if declared.Expr("count") == nil && !keyed || ref.Attribute == "" || ref.Access != module.Direct || !isEvaluated(ref) || ref.Argument == "lifecycle" {
 		return
 	}
 	p := module.Problem{
 		Cause: fmt.Sprintf("`%s` has `count`, so it is a list, but `%s` is read from it without an index.", ref.Address, ref.Attribute),
 		Fix:   fmt.Sprintf("Write `%s[0].%s`, or `one(%[1]s[*].%[2]s)` if it may have no instance.", ref.Address, ref.Attribute),
 	}
+	if keyed {
+		p.Cause = fmt.Sprintf("`%s` has `for_each`, so it is a map, but `%s` is read from it without a key.", ref.Address, ref.Attribute)
+		p.Fix = fmt.Sprintf("Write `%s[KEY].%s`.", ref.Address, ref.Attribute)
+	}
 	l.addFault(p, model.Fault{
-		At: model.Anchor(node.Prefix+"unindexed/"+ref.Address+"/"+user.Address, ref.At), Causes: []model.Site{declarationSite(node, declared, "count")},
+		At: model.Anchor(node.Prefix+"unindexed/"+ref.Address+"/"+user.Address, ref.At), Causes: []model.Site{declarationSite(node, declared, "count", "for_each")},
 	})
 }
 

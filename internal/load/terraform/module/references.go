@@ -12,6 +12,7 @@ import (
 
 // Reference is a use of a declaration.
 type Reference struct {
+	// Address has no dot for a name that stands alone.
 	Address string
 	// Attribute is the name that follows the address and any index, or "".
 	Attribute string
@@ -38,6 +39,9 @@ const (
 
 // builtinRoots name values that no block declares.
 var builtinRoots = []string{"self", "caller", "path", "terraform", "tofu"}
+
+// keywords stand alone as the values of some arguments.
+var keywords = []string{"create", "destroy", "continue", "fail", "all", "count", "each", "string", "number", "bool", "any"}
 
 // notExpressions hold names of providers, attributes and types, which only look like references.
 var notExpressions = []string{"provider", "providers", "ignore_changes"}
@@ -102,6 +106,8 @@ func appendReferences(refs []Reference, expr hclsyntax.Expression, argument stri
 				calls = findCallReads(expr)
 			}
 			refs = append(refs, calls.expand(ref, traversal.SourceRange())...)
+		} else if !slices.Contains(keywords, root) {
+			refs = append(refs, Reference{Address: root, At: Lines(traversal.SourceRange()), Argument: argument})
 		}
 	}
 	return refs
