@@ -37,19 +37,17 @@ func (r ranks) covers(v policy.Verdict) bool { return r[identity(v)] >= v.Severi
 // inherited holds verdicts on the base that a new target is not to blame for.
 func Sift(change *tree.Change, pairs []*Pair, inherited []policy.Verdict) (added, fixed []Sighting) {
 	anywhere, departed := ranks{}.add(inherited...), ranks{}
-	for _, p := range pairs {
-		anywhere.add(p.Old...)
+	left := make([][]policy.Verdict, len(pairs))
+	for i, p := range pairs {
 		remaining := ranks{}.add(p.New...)
-		for _, v := range p.Old {
-			if remaining[identity(v)] == 0 {
-				departed.add(v)
-			}
-		}
+		left[i] = slices.DeleteFunc(slices.Clone(p.Old), func(v policy.Verdict) bool { return remaining[identity(v)] > 0 })
+		anywhere.add(p.Old...)
+		departed.add(left[i]...)
 	}
 
 	arrived := map[string]bool{}
-	for _, p := range pairs {
-		old, stood := ranks{}.add(p.Old...), standing(change, p)
+	for i, p := range pairs {
+		old, stood := ranks{}.add(p.Old...), standing(change, left[i])
 		for _, v := range p.New {
 			switch {
 			case old.covers(v):
@@ -88,11 +86,11 @@ func spot(change *tree.Change, v policy.Verdict, atBase bool) string {
 	return fmt.Sprint(v.Rule, v.Severity, place, secret.WithoutMarkers(v.Key))
 }
 
-// standing maps the spot of each verdict on the base that has no like on the head to its identity.
-func standing(change *tree.Change, p *Pair) map[string]string {
-	remaining, spots := ranks{}.add(p.New...), map[string]string{}
-	for _, v := range p.Old {
-		if remaining[identity(v)] == 0 && len(v.At.Locate()) > 0 {
+// standing maps the spots of verdicts on the base to their identities.
+func standing(change *tree.Change, verdicts []policy.Verdict) map[string]string {
+	spots := map[string]string{}
+	for _, v := range verdicts {
+		if len(v.At.Locate()) > 0 {
 			spots[spot(change, v, true)] = identity(v)
 		}
 	}

@@ -16,12 +16,17 @@ var (
 	address = regexp.MustCompile(`(?:([a-z][a-z0-9+]*):///?(?:[^\s/@"']*@)?|^|[\s,"'=])([a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*)\.?(?::([0-9]{2,5}))?([^\w.:$«{-]|$)`)
 	// A name:number under such a key is an image.
 	imageSetting = regexp.MustCompile(`(?i)image|version|tag|user|group`)
-	podOfSet     = regexp.MustCompile(`-[0-9]{1,2}$`)
-	schemePorts  = map[string]int{"http": 80, "https": 443, "ws": 80, "wss": 443}
+	// Init containers wait for a Service with nc -z HOST PORT.
+	netcat      = regexp.MustCompile(`\bnc(?: +-(?:[a-z]*w *[0-9]+|[a-z]+))* +([a-z][a-z0-9.-]*) +([0-9]{2,5})\b`)
+	podOfSet    = regexp.MustCompile(`-[0-9]{1,2}$`)
+	schemePorts = map[string]int{"http": 80, "https": 443, "ws": 80, "wss": 443}
 )
 
 // addresses records the in-cluster Services that a setting's text names.
 func (ns *needs) addresses(at model.Site, setting, text string) {
+	if strings.Contains(text, "nc ") {
+		text = netcat.ReplaceAllString(text, " tcp://$1:$2 ")
+	}
 	if !strings.Contains(text, ":") && !strings.Contains(text, ".svc") {
 		return
 	}

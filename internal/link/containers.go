@@ -53,7 +53,7 @@ func (l *linker) undeclared(wants model.Port, pods []*offer, trustProbes bool) m
 		if listens == model.StatusFound {
 			return listens
 		}
-		if listens == model.StatusUnknown || slices.ContainsFunc(c.Args, func(v model.Value) bool { return mentions(v.Text, number) }) ||
+		if listens == model.StatusUnknown || isMeshGateway(c) || slices.ContainsFunc(c.Args, func(v model.Value) bool { return mentions(v.Text, number) }) ||
 			slices.ContainsFunc(c.Env, func(v model.EnvVar) bool { return mentions(v.Text, number) }) {
 			status = model.StatusUnknown
 		}
@@ -67,6 +67,18 @@ func (l *linker) undeclared(wants model.Port, pods []*offer, trustProbes bool) m
 	}
 	return status
 }
+
+// isMeshGateway knows Istio's proxy, which opens whatever ports the mesh's objects ask for.
+func isMeshGateway(c model.Container) bool {
+	return c.Role == model.Main && (c.Image.Text == "auto" || strings.HasSuffix(c.Image.Repository, "/proxyv2"))
+}
+
+// servesHealth reports whether a flag switches on a health server, which then has a port of its own.
+func servesHealth(c model.Container) bool {
+	return slices.ContainsFunc(c.Args, func(arg model.Value) bool { return healthSwitch.MatchString(arg.Text) })
+}
+
+var healthSwitch = regexp.MustCompile(`(?i)^-[\w-]*health[\w-]*(=true)?$`)
 
 func configures(configMap *model.Object, number string) bool {
 	for _, value := range configMap.Get("data").Fields() {
@@ -195,7 +207,7 @@ func (l *linker) followProbe(pod *offer, c model.Container, probe model.Probe) {
 		}
 	}
 	if len(c.Ports) == 1 && (link.Wants.Number == 0 || len(running(pods)) == 1 && len(l.reached[pod]) > 0 &&
-		!slices.Contains(healthPorts, link.Wants.Number) && !sideListener.MatchString(c.Ports[0].Name)) {
+		!slices.Contains(healthPorts, link.Wants.Number) && !servesHealth(c) && !sideListener.MatchString(c.Ports[0].Name)) {
 		link.Instead = &c.Ports[0]
 	}
 	for _, p := range l.reached[pod] {

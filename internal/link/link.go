@@ -156,6 +156,7 @@ func (s *site) link() model.Links {
 	l.selectPods()
 	l.resolveNames()
 	l.followServices()
+	l.followEndpoints()
 	l.followContainers()
 	l.followPolicies()
 	l.followMonitors()

@@ -186,6 +186,8 @@ func (l *linker) selectorTwin(from *model.Object, sel selecting) *offer {
 		switch {
 		case o.name == from.Name:
 			score = 4
+		case o.isService() && labels.Set(sel.pairs).AsSelectorPreValidated().Matches(labels.Set(o.object.Get("spec", "selector").Strings())):
+			score = 3 // A monitor goes by a Service's own labels, and not by those that it selects.
 		case from.Kind != "Service":
 		case model.NearTwin(from.Name, []string{o.name}) != "":
 			score = 2

@@ -101,6 +101,7 @@ const (
 	ListenerHop  Hop = "listener"  // a route to its Gateway
 	URLHop       Hop = "url"       // an address in a setting to a Service
 	TargetHop    Hop = "target"    // a Service to its pods
+	EndpointHop  Hop = "endpoint"  // a Service without a selector to its Endpoints
 	ProbeHop     Hop = "probe"     // the kubelet to a container
 	ListenHop    Hop = "listen"    // a flag to the ports that the container declares
 	BindHop      Hop = "bind"      // a Service to a port that is opened on loopback only

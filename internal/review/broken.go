@@ -34,17 +34,31 @@ func reviewTheRest(p *compare.Pair) {
 
 var scaffoldFolder = regexp.MustCompile(`(?i)(^|/)[._]?(templates?|skeletons?|skel|scaffold(ing|s)?|boilerplates?|[^/]*\{\{[^/]*)(/|$)`)
 
+var archiveFolder = regexp.MustCompile(`(?i)(^|/)[._]?(archived?|archives|attic|graveyard|retired)(/|$)`)
+
+// neverBuilt reports whether the head has faults in a target that the base did not build either.
+func neverBuilt(p *compare.Pair) bool {
+	return p.After != nil && p.After.Broken && len(p.After.Faults) > 0 && (p.Before == nil || p.Before.Broken)
+}
+
 // excuseUndeployed clears the faults of a kustomization that has never been built where it is, and that nothing deploys:
-// one that is there to be filled in and copied, or a base that the change has taken out of its last overlay.
+// one that is there to be filled in and copied, one that is put away, or a base that the change has taken out of its last overlay.
 func (r *run) excuseUndeployed(p *compare.Pair) {
 	t := p.After
-	if t == nil || t.Kind != model.Overlay || !t.Broken || len(t.Faults) == 0 || p.Before != nil && !p.Before.Broken {
+	if t == nil || t.Kind != model.Overlay {
+		return
+	}
+	archived := t.Broken && len(t.Faults) > 0 && archiveFolder.MatchString(t.Path) && (p.Before == nil || p.Before.Path != t.Path)
+	if !archived && !neverBuilt(p) {
 		return
 	}
 	reason := "it is a template, and does not build as it stands"
-	if p.Before == nil && kustomize.FileIn(r.change.Base, t.Path) != "" && r.head.index.IsFragment(t.Path) {
+	switch {
+	case archived:
+		reason = "it is archived, and does not build there"
+	case p.Before == nil && kustomize.FileIn(r.change.Base, t.Path) != "" && r.head.index.IsFragment(t.Path):
 		reason = "no overlay includes this base any more, and it does not build"
-	} else if !scaffoldFolder.MatchString(t.Path) && !slices.ContainsFunc(t.Files, r.hasTemplateStatement) {
+	case !scaffoldFolder.MatchString(t.Path) && !slices.ContainsFunc(t.Files, r.hasTemplateStatement):
 		return
 	}
 	if len(r.head.index.DeployersOf(t.TargetRef)) == 0 && !r.setup.Settings.Discovery.Overlays.Name(t.Path) {
@@ -62,11 +76,7 @@ func (r *run) hasTemplateStatement(file string) bool {
 // excuseValuesFromElsewhere clears the fault of a chart that has never rendered with its defaults alone, for want of a
 // value. Terraform, helmfile or a parent chart may give it.
 func excuseValuesFromElsewhere(p *compare.Pair) {
-	t := p.After
-	if t == nil || t.Kind != model.Chart || t.Variant != "" || len(t.Faults) == 0 || p.Before != nil && !p.Before.Broken {
-		return
-	}
-	if t.Broken && helm.LacksValue(t.Faults[0]) {
+	if t := p.After; neverBuilt(p) && t.Kind == model.Chart && t.Variant == "" && helm.LacksValue(t.Faults[0]) {
 		t.Skip("it does not render with its default values alone: %s", t.Faults[0].Cause)
 		t.Faults = nil
 	}

@@ -50,7 +50,7 @@ var validities = []struct{ source, cause string }{
 	{`locals { a = lower("a", "b") }`, "too many arguments"},
 	{`locals { a = split([",", "a"]...) }`, ""},
 	{`locals { a = lookup({ a = 1 }, "a") }`, ""},
-	{`locals { a = var.port.nmae }`, "no attribute `nmae`"},
+	{`locals { a = var.port.label }`, "no attribute `label`"},
 	{`locals { a = "${var.port.tags.a.values}-x" }`, "`var.port.tags.a` has no attribute `values`"},
 	{`locals { a = var.names.first }`, "no attribute `first`"},
 	{`locals { a = [var.port.tags["a"].value, var.names[0], var.names.0, can(var.port.number)] }`, ""},

@@ -2,7 +2,8 @@
 # title: A role grants everything
 # description: >-
 #   Every verb on every resource, or a binding to cluster-admin, includes reading all Secrets and granting further
-#   rights. A wildcard over the resources of one operator's own API group is ordinary, and not reported.
+#   rights. A wildcard over the resources of one operator's own API group is ordinary, and not reported. For callers
+#   who have not signed in, `view`, `edit` and `admin` count too.
 # custom:
 #   severity: warning
 #   fix: List the verbs and resources that are needed.
@@ -55,6 +56,19 @@ findings contains {
 	binding.kind == "ClusterRoleBinding"
 	binding.body.roleRef.name == "cluster-admin"
 	some i, subject in binding.body.subjects
+}
+
+findings contains {
+	"at": binding.at,
+	"path": ["subjects", i],
+	"title": sprintf("Anyone gets %s without signing in", [text.code(binding.body.roleRef.name)]),
+	"fix": "Bind it to a group of users, or to a ServiceAccount.",
+} if {
+	some binding in input.objects
+	binding.kind in {"RoleBinding", "ClusterRoleBinding"}
+	binding.body.roleRef.name in {"view", "edit", "admin"}
+	some i, subject in binding.body.subjects
+	subject.name in {"system:anonymous", "system:unauthenticated"}
 }
 
 # Whoever may change workloads or roles can get at everything else.

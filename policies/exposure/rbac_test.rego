@@ -46,3 +46,12 @@ test_reading_pods_is_quiet if {
 	findings := rule.findings with input as case
 	given.severities(findings) == []
 }
+
+test_only_anonymous_viewers_are_reported if {
+	every name, want in {"system:unauthenticated": ["default"], "system:authenticated": []} {
+		body := {"roleRef": {"name": "view"}, "subjects": [{"kind": "Group", "name": name}]}
+		case := {"objects": [given.thing("rbac.authorization.k8s.io/v1", "RoleBinding", body)]}
+		findings := rule.findings with input as case
+		given.severities(findings) == want
+	}
+}

@@ -3,7 +3,8 @@
 # description: >-
 #   A Service forwards to its targetPort, or to its own port when it has none. A name that no container declares gives
 #   it no endpoints. A number is only evidence, since containerPort is informative, so it is a warning when the two
-#   agreed before or a declared port is left unused, and a note otherwise.
+#   agreed before or a declared port is left unused, and a note otherwise. Hand-made Endpoints must give each port the
+#   name that it has in the Service.
 # custom:
 #   severity: warning
 #   fix: Point `targetPort` at the port that the process listens on.
@@ -30,6 +31,19 @@ findings contains ports.finding(link, {
 
 	# A probe on the port shows that it is open, unless the declaration has just moved away from both.
 	true in {link.probed == false, [link.agreed, link.instead != null] == [true, true]}
+}
+
+findings contains ports.finding(link, {
+	"title": sprintf("A port of %s has no endpoints", [text.subject(link.from)]),
+	"detail": sprintf("Ports are paired by name: %s ✗ %s has %s.", [
+		ports.show(link.wants),
+		text.subject(link.to),
+		ports.offered(link.offers),
+	]),
+	"fix": "Give the port the same name in both.",
+}) if {
+	some link in ports.broken
+	link.hop == "endpoint"
 }
 
 severity(link) := "error" if {

@@ -28,7 +28,7 @@ func TestIntegrationAPIServerAgrees(t *testing.T) {
 		if o.Group() == "" {
 			group = "/api/"
 		}
-		resource := strings.Replace(strings.ToLower(o.Kind)+"s", "sss", "sses", 1)
+		resource := strings.NewReplacer("sss", "sses", "ys", "ies").Replace(strings.ToLower(o.Kind) + "s")
 		if LacksNamespace(o) {
 			resource = "namespaces/default/" + resource
 		}

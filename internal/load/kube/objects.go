@@ -27,7 +27,7 @@ func NewObject(body map[string]any) *model.Object {
 	if o.Name == "" {
 		o.Name = o.Get("metadata", "generateName").Text()
 	}
-	if o.APIVersion == "" || o.Kind == "" || o.Name == "" || slices.Contains(toolGroups, o.Group()) || o.APIVersion == "builtin" {
+	if o.APIVersion == "" || o.Kind == "" || o.Name == "" || isToolGroup(o.Group()) || o.APIVersion == "builtin" {
 		return nil
 	}
 	return o
@@ -37,6 +37,10 @@ func NewObject(body map[string]any) *model.Object {
 var toolGroups = []string{
 	"kustomize.config.k8s.io", "skaffold", "kind.x-k8s.io", "k3d.io", "eksctl.io", "backstage.io", "viaduct.ai",
 	"kpt.dev", "config.kubernetes.io", "blueprints.cloud.google.com", "cli.kyverno.io", "chainsaw.kyverno.io", "kuttl.dev",
+}
+
+func isToolGroup(group string) bool {
+	return slices.Contains(toolGroups, group) || strings.HasSuffix(group, ".backstage.io")
 }
 
 // clusterKinds have no namespace. So have the kinds whose names start with Cluster or end in Class.

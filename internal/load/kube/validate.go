@@ -91,27 +91,37 @@ func (v *validator) checkValues() {
 	case "Service":
 		v.checkService(spec)
 	case "Ingress":
-		for _, path := range spec.Each("rules", "*", "http", "paths", "*") {
-			if !path.Get("pathType").Exists() && o.APIVersion == "networking.k8s.io/v1" {
-				v.reject(path, "A path has no `pathType`.", "Add `pathType: Prefix`.")
+		v.checkIngress(spec)
+	case "NetworkPolicy":
+		v.checkBlocks(spec)
+	case "ConfigMap", "Secret":
+		for _, field := range []string{"data", "stringData", "binaryData"} {
+			for key, value := range o.Get(field).Fields() {
+				v.checkName(model.Node{At: value.At, Value: key}, "key", validation.IsConfigMapKey)
 			}
 		}
+	case "PersistentVolumeClaim":
+		v.require(spec, "accessModes")
+		v.require(spec, "resources", "requests", "storage")
 	case "HorizontalPodAutoscaler":
 		least, _ := spec.Get("minReplicas").Int()
 		if most, ok := spec.Get("maxReplicas").Int(); ok && least > most {
 			v.reject(spec.Get("minReplicas"), fmt.Sprintf("`minReplicas` (%d) is above `maxReplicas` (%d).", least, most), "", spec.Get("maxReplicas"))
 		}
 	case "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet":
+		v.require(spec, "selector")
 		v.checkSelector(spec)
 		v.checkRestart(spec.Get("template", "spec", "restartPolicy"), "Always")
 		v.checkPod(spec.Get("template", "spec"), spec.Each("volumeClaimTemplates", "*", "metadata", "name"))
 		if strategy := spec.Get("strategy"); strategy.Get("type").Text() == "Recreate" && strategy.Get("rollingUpdate").Exists() {
 			v.reject(strategy.Get("type"), "`rollingUpdate` is set, but the strategy is `Recreate`.", "Remove `rollingUpdate`.", strategy.Get("rollingUpdate"))
 		}
+		if rolling := spec.Get("strategy", "rollingUpdate"); isZero(rolling.Get("maxSurge")) && isZero(rolling.Get("maxUnavailable")) {
+			v.reject(rolling.Get("maxUnavailable"), "`maxSurge` and `maxUnavailable` are both 0, so no pod could be replaced.", "Raise one of them.", rolling.Get("maxSurge"))
+		}
 	case "RoleBinding", "ClusterRoleBinding":
-		if role := o.Get("roleRef"); !role.Exists() && v.whole {
-			v.reject(role, "It has no `roleRef`.", "Name the role that it grants.")
-		} else if o.Kind == "ClusterRoleBinding" && role.Get("kind").Text() == "Role" {
+		v.require(o.Root(), "roleRef")
+		if role := o.Get("roleRef"); o.Kind == "ClusterRoleBinding" && role.Get("kind").Text() == "Role" {
 			v.reject(role.Get("kind"), "A ClusterRoleBinding can grant only a ClusterRole.", "Use a RoleBinding, or make the role a ClusterRole.")
 		}
 	case "PodDisruptionBudget":
@@ -132,48 +142,23 @@ func (v *validator) checkValues() {
 	}
 }
 
-// checkBackends holds a Gateway API route to the rule of its schema that people miss most.
-func (v *validator) checkBackends() {
-	for _, backend := range v.object.Get("spec").Each("rules", "*", "backendRefs", "*") {
-		if v.object.Group() == "gateway.networking.k8s.io" && cmp.Or(backend.Get("kind").Text(), "Service") == "Service" &&
-			backend.Get("group").Text() == "" && backend.Get("name").Exists() && !backend.Get("port").Exists() {
-			v.reject(backend, fmt.Sprintf("Its backend `%s` is a Service, and has no `port`.", backend.Get("name").Text()), "Name the Service's port by number.")
-		}
-	}
-}
-
 // checkPort checks the number of an entry in a list of ports.
 func (v *validator) checkPort(entry model.Node, field string) {
 	port := entry.Get(field)
 	if number, ok := port.Int(); ok && validation.IsValidPortNum(number) != nil {
 		v.reject(port, fmt.Sprintf("`%s` is `%d`, but must be from 1 to 65535.", field, number), "")
-	} else if v.whole && !port.Exists() {
-		v.reject(port, fmt.Sprintf("A port has no `%s`.", field), "Give it a number.")
+	}
+	v.require(entry, field)
+}
+
+// require finds a field that is left out of an object which nothing else completes.
+func (v *validator) require(n model.Node, path ...string) {
+	if v.whole && !undecided(n) && !n.Get(path...).Exists() {
+		v.reject(n.Get(path...), fmt.Sprintf("`%s` is required, and is not set.", strings.Join(path, ".")), "Set it, or check the indentation around it.")
 	}
 }
 
-func (v *validator) checkService(spec model.Node) {
-	ports := spec.Get("ports").Items()
-	v.checkUnique(spec.Each("ports", "*", "name"), "port")
-	seen := map[string]bool{}
-	for _, port := range ports {
-		v.checkPort(port, "port")
-		if len(ports) > 1 && port.Get("name").Text() == "" {
-			v.reject(port, "It has several ports, so each needs a name.", "Name this port.", ports...)
-		}
-		key := port.Get("port").Text() + "/" + cmp.Or(port.Get("protocol").Text(), "TCP")
-		if seen[key] {
-			v.reject(port, fmt.Sprintf("The port `%s` is listed twice.", key), "")
-		}
-		seen[key] = true
-		if target, isText := port.Get("targetPort").Value.(string); isText && target != "" && strings.Trim(target, "0123456789") == "" {
-			v.reject(port.Get("targetPort"), "In quotes, `targetPort` is a name, and a name needs a letter.", "Write the number without quotes.")
-		}
-		if kind := spec.Get("type").Text(); port.Get("nodePort").Exists() && port.Get("nodePort").Text() != "0" && (kind == "" || kind == "ClusterIP") {
-			v.reject(port.Get("nodePort"), "A ClusterIP Service cannot have a `nodePort`.", "Remove it, or set `type: NodePort`.", spec.Get("type"))
-		}
-	}
-}
+func isZero(n model.Node) bool { return n.Text() == "0" || n.Text() == "0%" }
 
 func (v *validator) checkSelector(spec model.Node) {
 	labels := spec.Get("template", "metadata", "labels")

@@ -19,6 +19,11 @@ func (v *validator) checkPod(pod model.Node, claims []model.Node) {
 		volumes = append(volumes, name.Text())
 		v.checkName(name, "volume name", validation.IsDNS1123Label)
 	}
+	for _, toleration := range pod.Get("tolerations").Items() {
+		if toleration.Get("operator").Text() == "Exists" && toleration.Get("value").Text() != "" {
+			v.reject(toleration.Get("value"), "A toleration with `Exists` cannot have a `value`.", "Remove it, or use `Equal`.", toleration.Get("operator"))
+		}
+	}
 	for _, volume := range pod.Get("volumes").Items() {
 		v.checkOneOf(volume, "volume", "configMap", "secret", "emptyDir", "hostPath", "persistentVolumeClaim", "projected", "nfs", "csi")
 	}
@@ -52,6 +57,9 @@ func (v *validator) checkContainer(c model.Node) {
 		v.checkPort(port, "containerPort")
 	}
 	for _, variable := range c.Get("env").Items() {
+		for _, ref := range append(variable.Each("valueFrom", "secretKeyRef"), variable.Each("valueFrom", "configMapKeyRef")...) {
+			v.require(ref, "key")
+		}
 		if variable.Get("value").Text() != "" {
 			v.checkOneOf(variable, "variable", "value", "valueFrom")
 		}
@@ -62,7 +70,10 @@ func (v *validator) checkContainer(c model.Node) {
 		}
 	}
 	for _, kind := range []string{"readinessProbe", "livenessProbe", "startupProbe"} {
-		v.checkOneOf(c.Get(kind), "probe", "exec", "httpGet", "tcpSocket", "grpc")
+		v.checkProbe(c.Get(kind), kind)
+	}
+	if context := c.Get("securityContext"); context.Get("privileged").True() && context.Get("allowPrivilegeEscalation").Text() == "false" {
+		v.reject(context.Get("privileged"), "A privileged container cannot have `allowPrivilegeEscalation: false`.", "Keep one.", context.Get("allowPrivilegeEscalation"))
 	}
 	for name, request := range c.Get("resources", "requests").Fields() {
 		limit := c.Get("resources", "limits", name)
@@ -71,5 +82,15 @@ func (v *validator) checkContainer(c model.Node) {
 		if askedErr == nil && mostErr == nil && asked.Cmp(most) > 0 {
 			v.reject(request, fmt.Sprintf("Its %s request (`%s`) is above its limit (`%s`).", name, request.Text(), limit.Text()), "Raise the limit, or lower the request.", limit)
 		}
+	}
+}
+func (v *validator) checkProbe(probe model.Node, kind string) {
+	handlers := []string{"exec", "httpGet", "tcpSocket", "grpc"}
+	if v.whole && probe.Exists() && !undecided(probe) && !slices.ContainsFunc(handlers, func(name string) bool { return probe.Get(name).Exists() }) {
+		v.reject(probe, fmt.Sprintf("Its `%s` does not say what to check.", kind), "Add `httpGet`, `tcpSocket`, `grpc` or `exec`.")
+	}
+	v.checkOneOf(probe, "probe", handlers...)
+	if successes, _ := probe.Get("successThreshold").Int(); successes > 1 && kind != "readinessProbe" {
+		v.reject(probe.Get("successThreshold"), fmt.Sprintf("The `successThreshold` of a `%s` must be 1.", kind), "Remove it.")
 	}
 }

@@ -21,6 +21,10 @@ func service(spec string) string {
 	return `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {` + spec + `}}`
 }
 
+func ingress(spec string) string {
+	return `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {` + spec + `}}`
+}
+
 func cronJob(schedule string) string {
 	return `{apiVersion: batch/v1, kind: CronJob, metadata: {name: web}, spec: {schedule: "` + schedule + `",
 		jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}`
@@ -33,9 +37,9 @@ var verdicts = []struct{ manifest, cause string }{
 	{withContainer(`imagePullpolicy: Always`), "`imagePullpolicy` is not a field of Container"},
 	{withContainer(`securityContext: {ports: []}`), "`ports` is not a field of SecurityContext"},
 	{withContainer(`ports: [{containerPort: "80"}]`), "must be a whole number"},
-	{withContainer(`ports: [{name: http}]`), "has no `containerPort`"},
+	{withContainer(`ports: [{name: http}]`), "`containerPort` is required"},
 	{withContainer(`ports: [{containerPort: 80800}]`), "from 1 to 65535"},
-	{service(`ports: [{targetPort: 80}]`), "has no `port`"},
+	{service(`ports: [{targetPort: 80}]`), "`port` is required"},
 	{service(`ports: [{port: 0}]`), "from 1 to 65535"},
 	{withContainer(`ports: {containerPort: 80}`), "must be a list"},
 	{withContainer(`ports: [{name: http, containerPort: 80}, {name: http, containerPort: 81}]`), "listed twice"},
@@ -64,6 +68,34 @@ var verdicts = []struct{ manifest, cause string }{
 	{withContainer(`imagePullPolicy: Always, env: [{name: A, value: "yes"}]`), ""},
 	{withContainer(`env: [{name: A, value: yes}]`), "must be a string"},
 	{strings.Replace(withContainer(``), "labels: {app: web}", "labels: {app: web, team: a b}", 1), "not a valid label value"},
+	{withContainer(`readinessProbe: {periodSeconds: 5}`), "what to check"},
+	{withContainer(`livenessProbe: {tcpSocket: {port: 80}, successThreshold: 2}`), "must be 1"},
+	{withContainer(`readinessProbe: {tcpSocket: {port: 80}, successThreshold: 2}`), ""},
+	{withContainer(`securityContext: {privileged: true, allowPrivilegeEscalation: false}`), "privileged container"},
+	{withContainer(`env: [{name: A, valueFrom: {secretKeyRef: {name: a}}}]`), "`key` is required"},
+	{deployment(`containers: [{name: web, image: a}], tolerations: [{key: a, operator: Exists, value: b}]`), "cannot have a `value`"},
+	{deployment(`containers: [{name: web, image: a}], tolerations: [{key: a, operator: Exists, value: ""}]`), ""},
+	{strings.Replace(withContainer(``), "selector: {matchLabels: {app: web}},", "", 1), "`selector` is required"},
+	{strings.Replace(withContainer(``), "spec: {", "spec: {strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 0%}}, ", 1), "both 0"},
+	{strings.Replace(withContainer(``), "spec: {", "spec: {strategy: {rollingUpdate: {maxUnavailable: 0}}, ", 1), ""},
+	{service(`selector: {app: web}`), "`ports` is required"},
+	{service(`clusterIP: None`), ""},
+	{service(`type: ExternalName, externalName: example.com`), ""},
+	{service(`clusterIP: None, type: NodePort, ports: [{port: 80}]`), "cannot have `clusterIP: None`"},
+	{service(`ports: [{name: web_1, port: 80}]`), "not a valid port name"},
+	{service(`ports: [{name: prometheus-metrics, port: 80}]`), ""},
+	{strings.Replace(service(`ports: [{port: 80}]`), "name: web", "name: web.shop", 1), "not a valid Service name"},
+	{ingress(`rules: [{host: "https://example.com"}]`), "not a valid host"},
+	{ingress(`rules: [{host: "*.example.com"}]`), ""},
+	{ingress(`rules: [{http: {paths: [{path: api, pathType: ImplementationSpecific, backend: {service: {name: a, port: {name: a}}}}]}}]`), "start with `/`"},
+	{ingress(`defaultBackend: {service: {name: a}}`), "`port` is required"},
+	{ingress(`defaultBackend: {service: {name: a, port: {name: a, number: 80}}}`), "has both"},
+	{ingress(`defaultBackend: {service: {name: a, port: {name: "", number: 80}}}`), ""},
+	{`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}, spec: {egress: [{to: [{ipBlock: {cidr: 10.0.0.1}}]}]}}`, "not a range"},
+	{`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}, spec: {egress: [{to: [{ipBlock: {cidr: 10.0.0.1/32}}]}]}}`, ""},
+	{`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: web}, spec: {accessModes: [ReadWriteOnce]}}`, "`resources.requests.storage` is required"},
+	{`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: web}, spec: {resources: {requests: {storage: 1Gi}}}}`, "`accessModes` is required"},
+	{`{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {conf/a.yaml: a}}`, "not a valid key"},
 	{cronJob("0 25 * * *"), "not a schedule"},
 	{cronJob("*/5 1-3 * * MON"), ""},
 	{`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, maxUnavailable: 1}}`, "has both"},
@@ -81,7 +113,7 @@ var verdicts = []struct{ manifest, cause string }{
 	{`{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {PORT: 80}}`, "must be a string"},
 	{`{apiVersion: v1, kind: Secret, metadata: {name: web}, data: {key: "not base64"}}`, "not base64"},
 	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: "system:web"}}`, ""},
-	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: web}}`, "no `roleRef`"},
+	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: web}}`, "`roleRef` is required"},
 	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: web}, roleRef: {kind: ClusterRole, name: view}}`, ""},
 	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: web}, roleRef: {kind: Role, name: view}}`, "only a ClusterRole"},
 	{`{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {template: {spec: {containers: [{name: a, image: a}]}}}}`, "`Never` or `OnFailure`"},

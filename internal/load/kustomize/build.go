@@ -55,7 +55,7 @@ func (o *overlay) build() ([]*model.Object, error) {
 		o.fail(o.crash(stopped.Reason, resources))
 	case err != nil:
 		return nil, err
-	case result.Failure != "" && slices.Contains(target.Unseen, "*"):
+	case result.Failure != "" && slices.Contains(target.Unseen, "*") && !isMistake(result.Failure):
 		target.Broken = true
 		target.Skip("it does not build without the parts that were left out: %s", o.explain(result.Failure).Cause)
 	case result.Failure != "":

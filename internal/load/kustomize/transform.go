@@ -132,21 +132,29 @@ func (l *layer) retag(c yamldoc.Cursor) {
 				continue
 			}
 			e.status, r.images[i] = model.StatusFound, model.NewImage(model.Site{}, cmp.Or(newName, image)).Repository
-			r.writers = append(r.writers, imageWriter(c, r, i))
+			r.writers = append(r.writers, imageWriter(c, r, i, cmp.Or(newName, image)))
 		}
 	}
 	l.entries = append(l.entries, e)
 }
 
-func imageWriter(entry yamldoc.Cursor, r *resource, image int) writer {
+func imageWriter(entry yamldoc.Cursor, r *resource, image int, name string) writer {
 	at, decides := entry.Get("newName"), false
 	for _, field := range []string{"newTag", "digest"} {
 		if entry.Get(field).Exists() {
 			at, decides = entry.Get(field), true
 		}
 	}
+	if model.NewImage(model.Site{}, entry.Get("newName").Text()).Tag != "" {
+		at = entry.Get("newName")
+	}
+	// A malformed result has no repository to compare, so the whole text counts too.
+	whole := name + ":" + entry.Get("newTag").Text()
 	return func(built *model.Object, p model.Path) written {
-		if !at.Exists() || len(p) == 0 || p[len(p)-1] != "image" || model.NewImage(model.Site{}, built.Get(p...).Text()).Repository != r.images[image] {
+		if !at.Exists() || len(p) == 0 || p[len(p)-1] != "image" {
+			return written{}
+		}
+		if text := built.Get(p...).Text(); text != whole && model.NewImage(model.Site{}, text).Repository != r.images[image] {
 			return written{}
 		}
 		return written{lines: at.Range(), steps: len(p), partly: !decides}
