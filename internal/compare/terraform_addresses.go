@@ -83,15 +83,23 @@ func addressChanges(before, after *model.Module) ([]model.AddressChange, []model
 	}), removedResources(gone, intoRemote)
 }
 
+// removedResources places each resource on its own block, or on the outermost module call that went with it.
 func removedResources(gone []model.StateBlock, intoRemote bool) []model.RemovedResource {
+	calls := slices.DeleteFunc(slices.Clone(gone), func(b model.StateBlock) bool { return !isCall(b) })
 	var removed []model.RemovedResource
-	for _, b := range gone {
-		if !strings.HasPrefix(strings.TrimPrefix(b.Address, enclosing(b.Address)), "module.") {
-			_, existed := b.Instances()
-			removed = append(removed, model.RemovedResource{Before: b.At, Address: b.Address, Type: b.Type, Doubtful: intoRemote || !existed})
+	for _, b := range slices.DeleteFunc(gone, isCall) {
+		_, existed := b.Instances()
+		r := model.RemovedResource{Before: b.At, Address: b.Address, Type: b.Type, Doubtful: intoRemote || !existed}
+		if i := slices.IndexFunc(calls, func(call model.StateBlock) bool { return below(b.Address, call.Address) }); i >= 0 {
+			r.Before = calls[i].At
 		}
+		removed = append(removed, r)
 	}
 	return removed
+}
+
+func isCall(b model.StateBlock) bool {
+	return strings.HasPrefix(b.Address[len(enclosing(b.Address)):], "module.")
 }
 
 // rekeyed judges a block that keeps its address. Terraform itself moves between no key and [0].

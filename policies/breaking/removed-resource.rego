@@ -23,7 +23,11 @@ item(resource) := {
 	"name": resource.address,
 	"severity": text.choose([holding in grave, resource.doubtful] == [true, false], "warning", "note"),
 	"title": sprintf("%s is removed", [text.code(resource.address)]),
-	"detail": sprintf("The next apply destroys %s, which loses %s.", [text.code(resource.address), holding]),
+	"detail": sprintf("The next apply %s %s, which loses %s.", [
+		text.choose(resource.doubtful, "may destroy", "destroys"),
+		text.code(resource.address),
+		holding,
+	]),
 } if {
 	holding := stateful.contents(resource.type)
 }
