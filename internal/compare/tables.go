@@ -75,7 +75,11 @@ func releaseBumps(p *Pair) []model.ReleaseChange {
 		j := slices.IndexFunc(p.Before.Releases, func(r model.Release) bool { return r.At.Object.ID == after.At.Object.ID && r.Chart == after.Chart })
 		if j >= 0 && p.Before.Releases[j].Version.Text != after.Version.Text && p.Before.Releases[j].Version.Text != "" && after.Version.Text != "" {
 			before := p.Before.Releases[j]
-			bumps = append(bumps, model.ReleaseChange{Before: before, After: after, Bump: VersionBump(before.Version.Text, after.Version.Text)})
+			bump := VersionBump(before.Version.Text, after.Version.Text)
+			if bump == model.Downgrade && before.Repository != after.Repository {
+				bump = model.Other // Another publisher counts from another start.
+			}
+			bumps = append(bumps, model.ReleaseChange{Before: before, After: after, Bump: bump})
 		}
 	}
 	return bumps

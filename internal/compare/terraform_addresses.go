@@ -80,16 +80,20 @@ func addressChanges(before, after *model.Module) ([]model.AddressChange, []model
 		repeated := told[key]
 		told[key] = true
 		return repeated
-	}), removedResources(gone, intoRemote)
+	}), removedResources(gone, after, intoRemote)
 }
 
 // removedResources places each resource on its own block, or on the outermost module call that went with it.
-func removedResources(gone []model.StateBlock, intoRemote bool) []model.RemovedResource {
+func removedResources(gone []model.StateBlock, after *model.Module, intoRemote bool) []model.RemovedResource {
 	calls := slices.DeleteFunc(slices.Clone(gone), func(b model.StateBlock) bool { return !isCall(b) })
 	var removed []model.RemovedResource
 	for _, b := range slices.DeleteFunc(gone, isCall) {
+		if after.Interface.Declares(b.Address) {
+			continue // Its module is now a remote one.
+		}
 		_, existed := b.Instances()
-		r := model.RemovedResource{Before: b.At, Address: b.Address, Type: b.Type, Doubtful: intoRemote || !existed}
+		spared := b.Arguments()["deletion_policy"] != 0 || b.Arguments()["skip_destroy"] != 0
+		r := model.RemovedResource{Before: b.At, Address: b.Address, Type: b.Type, Doubtful: intoRemote || spared || !existed}
 		if i := slices.IndexFunc(calls, func(call model.StateBlock) bool { return below(b.Address, call.Address) }); i >= 0 {
 			r.Before = calls[i].At
 		}

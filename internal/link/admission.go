@@ -78,7 +78,7 @@ func (l *linker) admit(pod *offer, p servicePort, caller model.Subject, policies
 			}
 		}
 	}
-	if link.Status == model.StatusAbsent && (l.before == nil || l.mayLack("NetworkPolicy") || l.isGuardedElsewhere(pod)) {
+	if link.Status == model.StatusAbsent && (l.before == nil || l.mayLack("NetworkPolicy") || l.isGuardedElsewhere(policies[0])) {
 		link.Status = model.StatusUnknown
 	}
 	l.addPort(link)
@@ -92,13 +92,23 @@ func mayAdmit(entry model.Node, port model.Port) bool {
 }
 
 // isGuardedElsewhere reports whether a policy of another target, or of a network plugin's own kind, may admit a port.
-func (l *linker) isGuardedElsewhere(pod *offer) bool {
+func (l *linker) isGuardedElsewhere(policy *model.Object) bool {
 	for _, s := range l.world.sites {
-		if !l.isSibling(s, pod.object) && slices.ContainsFunc(s.Objects, func(o *model.Object) bool {
-			return strings.HasSuffix(o.Kind, "NetworkPolicy") && sameNamespace(o.Namespace, pod.namespace) && (s != l.site || o.Kind != "NetworkPolicy")
+		if !l.isSibling(s, policy) && slices.ContainsFunc(s.Objects, func(o *model.Object) bool {
+			return (s != l.site || o.Kind != policy.Kind) && sharesPods(o, policy)
 		}) {
 			return true
 		}
 	}
 	return false
+}
+
+// sharesPods reports whether an object is a policy that admits something to the pods of a NetworkPolicy.
+func sharesPods(o, policy *model.Object) bool {
+	if !strings.HasSuffix(o.Kind, "NetworkPolicy") || !sameNamespace(o.Namespace, policy.Namespace) || len(o.Get("spec", "ingress").Items()) == 0 {
+		return false
+	}
+	own, _ := selectingOf(policy)
+	other, selects := selectingOf(o)
+	return !selects || other.String() == own.String()
 }

@@ -21,7 +21,10 @@ func (l *linker) followEndpoints() {
 	}
 	for _, service := range l.offers {
 		offers := offered[[2]string{service.namespace, service.name}]
-		if len(offers) == 0 || !service.isService() || len(service.object.Get("spec", "selector").Strings()) > 0 || service.object.Get("spec", "clusterIP").Text() == "None" {
+		if len(offers) == 0 || !service.isService() {
+			continue
+		}
+		if spec := service.object.Get("spec"); len(spec.Get("selector").Strings()) > 0 || spec.Get("clusterIP").Text() == "None" || spec.Get("type").Text() == "ExternalName" {
 			continue
 		}
 		for _, p := range portsOf(service.object) {

@@ -1,8 +1,10 @@
 package link
 
 import (
+	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/planreview/planreview/internal/model"
 )
@@ -21,7 +23,7 @@ func (l *linker) followMounts() {
 				continue
 			}
 			for _, o := range l.mounted(pod, mount.Get("name").Text()) {
-				if slices.Contains(textsOnly(o.keys), file) {
+				if slices.Contains(textsOnly(o.keys), file) && !strings.Contains(fmt.Sprint(spec.Value), at.Text()+"/") {
 					l.FolderMounts = append(l.FolderMounts, model.FolderMount{At: at.At, From: *pod.subject(), Path: at.Text(), Key: file, To: *o.subject()})
 				}
 			}

@@ -2,6 +2,7 @@ package link
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -214,8 +215,9 @@ var workloadKinds = []string{"Deployment", "StatefulSet", "Rollout", "DaemonSet"
 // twin returns the object of this target that a dangling name was probably meant to be.
 // A slip of a letter always counts. A looser likeness counts when nothing else uses that object.
 func (l *linker) twin(n need) *model.Subject {
-	if other := map[string]string{"Secret": "ConfigMap", "ConfigMap": "Secret"}[n.kind]; other != "" && !n.shared {
-		if found := l.find(need{from: n.from, kind: other, name: n.name, namespace: n.namespace}); len(found) > 0 && found[0].site == l.site && !l.used[found[0]] {
+	if other := map[string]string{"Secret": "ConfigMap", "ConfigMap": "Secret"}[n.kind]; other != "" && n.via == "mounts" {
+		if found := l.find(need{from: n.from, kind: other, name: n.name, namespace: n.namespace}); len(found) > 0 && found[0].site == l.site && !l.used[found[0]] &&
+			!strings.Contains(fmt.Sprint(n.from.Body), "optional:true") {
 			return found[0].subject()
 		}
 	}

@@ -81,6 +81,13 @@ func surface(t *model.Target) map[string]contact {
 		all[signature] = contact{mentions: func() []model.Mention { return providerMentions(n.kind, n.name) }}
 	}
 	for _, o := range t.Objects {
+		if o.Kind == "NetworkPolicy" {
+			for _, rule := range o.Get("spec", "ingress").Items() {
+				for _, port := range append(textsOnly(textsOf(rule.Each("ports", "*", "port"))), fmt.Sprint(rule.Get("ports").Exists())) {
+					all["admit "+o.ID+port] = contact{func() []model.Mention { return s.guardMentions(o) }, true}
+				}
+			}
+		}
 		if matches, sel, ok := s.selected(o); ok && len(matches) == 0 {
 			all[fmt.Sprint("select ", o.ID, o.Body["spec"])] = contact{mentions: func() []model.Mention {
 				mentions := labelMentions(sel.pairs, s.isStranger)
@@ -119,6 +126,16 @@ func (s *site) userMentions(o *offer) []model.Mention {
 	}
 	if o.isService() {
 		mentions = append(mentions, labelMentions(o.labels.Strings(), s.isStranger)...)
+	}
+	return mentions
+}
+
+// guardMentions finds the other policies that may admit what one no longer does.
+func (s *site) guardMentions(policy *model.Object) []model.Mention {
+	concerns := func(other *model.Object) bool { return s.isStranger(other) && sharesPods(other, policy) }
+	var mentions []model.Mention
+	for _, kind := range []string{"NetworkPolicy", "CiliumNetworkPolicy", "CiliumClusterwideNetworkPolicy", "GlobalNetworkPolicy"} {
+		mentions = append(mentions, model.Mention{Word: kind, Beside: []string{"kind"}, Concerns: concerns})
 	}
 	return mentions
 }

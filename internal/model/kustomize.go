@@ -31,6 +31,8 @@ type Release struct {
 	Subject
 	Chart   string `json:"chart"`
 	Version Value  `json:"version"`
+	// Repository is equal for charts from one place. It can hold a credential.
+	Repository string `json:"-"`
 }
 
 // Source is a folder or revision of a git repository that an Argo CD or Flux object deploys.

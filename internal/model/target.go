@@ -114,6 +114,8 @@ type Fault struct {
 	Causes  []Site `json:"causes"`
 	// Before is where the base declared what is now missing, or null.
 	Before Site `json:"before"`
+	// Omission is set for a missing field, which a later patch or value may supply.
+	Omission bool `json:"-"`
 	// Lacks is the full address of a Terraform declaration that is missing.
 	Lacks string `json:"-"`
 }

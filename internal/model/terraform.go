@@ -215,7 +215,7 @@ type RemovedResource struct {
 	Before  Site   `json:"before"`
 	Address string `json:"address"`
 	Type    string `json:"type"`
-	// Doubtful is set when it may have had no instance, or may live on in a remote module.
+	// Doubtful is set when it may have had no instance, may live on in a remote module, or may be left in place.
 	Doubtful bool `json:"doubtful"`
 }
 

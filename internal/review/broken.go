@@ -73,10 +73,17 @@ func (r *run) hasTemplateStatement(file string) bool {
 	return (path.Ext(file) == ".yaml" || path.Ext(file) == ".yml") && templateStatement.Match(text)
 }
 
-// excuseValuesFromElsewhere clears the fault of a chart that has never rendered with its defaults alone, for want of a
+// excuseValuesFromElsewhere clears the faults of a chart that has never been whole with its defaults alone, for want of a
 // value. Terraform, helmfile or a parent chart may give it.
 func excuseValuesFromElsewhere(p *compare.Pair) {
-	if t := p.After; neverBuilt(p) && t.Kind == model.Chart && t.Variant == "" && helm.LacksValue(t.Faults[0]) {
+	t := p.After
+	if t == nil || t.Kind != model.Chart || t.Variant != "" {
+		return
+	}
+	if p.Before == nil {
+		t.Faults = slices.DeleteFunc(t.Faults, isOmission)
+	}
+	if neverBuilt(p) && helm.LacksValue(t.Faults[0]) {
 		t.Skip("it does not render with its default values alone: %s", t.Faults[0].Cause)
 		t.Faults = nil
 	}

@@ -37,7 +37,7 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 	// Finding the deployers means reading all the YAML, so it waits for something that they decide.
 	var deployers []discover.Deployer
 	hasJob := slices.ContainsFunc(objects, func(o *model.Object) bool { return o.Kind == "Job" })
-	if hasJob || gitops.UsesVariables(objects) || slices.ContainsFunc(objects, kube.LacksNamespace) {
+	if hasJob || slices.ContainsFunc(target.Faults, isOmission) || gitops.UsesVariables(objects) || slices.ContainsFunc(objects, kube.LacksNamespace) {
 		deployers = s.index.DeployersOf(target.TargetRef)
 	}
 	if hasJob && slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return !d.Recreates }) {
@@ -52,12 +52,17 @@ func loadKubernetes(ctx context.Context, s *side, target *model.Target) (err err
 	kube.Collect(target, objects, s.env.Secrets)
 	place(target, deployers)
 	target.Fragment = target.Orphan || len(deployers) == 0 && s.index.IsFragment(target.Path)
+	if target.Fragment || slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return d.Patched }) {
+		target.Faults = slices.DeleteFunc(target.Faults, isOmission)
+	}
 	if len(deployers) > 0 && !slices.ContainsFunc(deployers, func(d discover.Deployer) bool { return d.Patched || d.Forced && d.Namespace != "" }) {
 		kube.ValidateSubjects(target)
 	}
 	target.Sources = s.sources(target)
 	return err
 }
+
+func isOmission(f model.Fault) bool { return f.Omission }
 
 // judgeFiles adds what only the whole repository can say about an overlay's files.
 func (s *side) judgeFiles(target *model.Target) {

@@ -68,7 +68,7 @@ func (r *run) judgeUnset(p *compare.Pair) {
 		// A play, a task or a host may set it as well.
 		name := regexp.QuoteMeta(v.Name)
 		sets := regexp.MustCompile(`\b` + name + `["']? *[:=]|(register|loop_var): *["']?` + name + `\b`)
-		if (wasSet || v.Nearest != "") && len(r.head.index.Grep(sets.Match)) == 0 {
+		if (wasSet || v.Nearest != "") && len(r.head.index.Grep(sets.Match)) == 0 && !ansible.InventoryMaySet(r.change.Head, sets) {
 			v.Status = model.StatusAbsent
 		}
 	}

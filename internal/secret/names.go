@@ -125,7 +125,7 @@ var (
 		`^\$(argon2|pbkdf2|scrypt|apr1|2[aby]|[156y])[\w-]*\$`)
 	login        = regexp.MustCompile(`^\w+[:/]([^\s/]+)$`)
 	variableName = regexp.MustCompile(`^[A-Z]+(_[A-Z0-9]+)+$`)
-	methodCall   = regexp.MustCompile(`^[a-z_]{2}\w*(\.[a-z_]\w+)+\(`)
+	methodCall   = regexp.MustCompile(`^[a-z_]{2,}[0-9]{0,3}(\.[a-z][0-9]{0,3}[a-z_]{3,}[0-9]{0,3})+\(`)
 	resourceName = regexp.MustCompile(`^[a-z0-9]?[a-z]*[0-9]{0,4}[a-z]?([-_./:][a-z]?[0-9]?[a-z]*[0-9]{0,4}[a-z]?)*$`)
 )
 

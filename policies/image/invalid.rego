@@ -16,18 +16,20 @@ findings contains {
 } if {
 	some change in input.changes.containers
 	change.bump != ""
-
-	# How a remote chart puts its values together is a guess.
-	not regex.match(`(?i)helm|application|module`, change.workload.kind)
+	change.workload.kind in pod_owners
+	change.platform == "kubernetes"
 	image := change.after.image
 	image.state == "known"
-	regex.match(`^[\w./@:-]+$`, image.text)
-	not contains(image.text, "://")
+	regex.match(`^[\w./:-]+(@sha256:\w*)?$`, image.text)
+	not regex.match(`://|[A-Z]{3}`, image.text)
 	not valid(image)
 
 	# A new chart may leave its tag to whoever installs it.
 	true in {is_whole(image), had_valid_image(change)}
 }
+
+# The images in a remote chart's values are put together by guess, and a custom kind's may be no container's.
+pod_owners := {"Pod", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob", "Rollout"}
 
 valid(image) if regex.match(`^([^/:@]+(:[0-9]+)?/)?[^:@]+(:[\w.-]+)?(@\w+:\w+)?$`, image.text)
 

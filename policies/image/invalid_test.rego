@@ -17,7 +17,7 @@ test_malformed_references_are_reported if {
 }
 
 test_ports_digests_and_placeholders_are_not if {
-	every reference in ["example.com:5000/web:1", "web:1@sha256:ab", "ko://example.com/web", "<IMAGE>:<TAG>:x"] {
+	every reference in ["example.com:5000/web:1", "web:1@sha256:ab", "ko://example.com/web", "HOST:PORT/web:1", "a:b@c/d"] {
 		alarms(container("web:1"), reference) == 0
 	}
 }

@@ -33,6 +33,7 @@ image(tag) := {"at": "image", "state": "known", "repository": "shop/web", "tag":
 
 containers(before, after, bump) := {"changes": {"containers": [{
 	"workload": subject("Deployment", "web"),
+	"platform": "kubernetes",
 	"before": before,
 	"after": after,
 	"bump": bump,

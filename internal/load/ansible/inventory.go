@@ -105,3 +105,13 @@ func (inv Inventory) Over(c jinja.Context) jinja.Context {
 	}
 	return c
 }
+
+var inventoryFile = regexp.MustCompile(`(^|/)((group|host)_vars|inventor(y|ies)|vars)/|(^|/)(hosts|inventory|staging|production)[^/]*$|\.ini$`)
+
+// InventoryMaySet reports whether a file of any inventory matches, or is encrypted. Such files need no extension.
+func InventoryMaySet(t *tree.Tree, sets *regexp.Regexp) bool {
+	return slices.ContainsFunc(t.Find(".", inventoryFile.MatchString), func(name string) bool {
+		text, _ := t.Text(name)
+		return isEncrypted(text) || sets.Match(text)
+	})
+}

@@ -148,7 +148,7 @@ func (r *run) statement(s *statement, in *scope) {
 		r.emit(s.text, at)
 	case "=", "print":
 		v := r.evaluate(s.values[0], in)
-		if _, seen := r.unset[v.setting]; v.kind == undefinedKind && v.setting != "" && !seen && !strings.Contains(v.setting, ".") {
+		if _, seen := r.unset[v.setting]; v.kind == undefinedKind && v.setting != "" && !seen && len(r.choices) == 0 && !strings.Contains(v.setting, ".") {
 			r.unset[v.setting] = at
 		}
 		r.print(v, at)

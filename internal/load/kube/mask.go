@@ -2,8 +2,11 @@ package kube
 
 import (
 	"encoding/base64"
+	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/secret"
@@ -23,6 +26,10 @@ func mask(o *model.Object, secrets *secret.Masker) []model.Credential {
 		switch {
 		case len(path) == 0:
 		case isSecretData(o, path):
+			// A slip in the syntax makes a key of a value.
+			if len(path) == 2 && len(validation.IsConfigMapKey(path[1])) > 0 && !model.IsUnknown(path[1]) {
+				secrets.Hide(path[1])
+			}
 			if !n.Exists() || len(path) == 1 && n.Text() == "" {
 				return true
 			}
@@ -31,6 +38,8 @@ func mask(o *model.Object, secrets *secret.Masker) []model.Credential {
 			if n.Text() == "" && len(path) > 1 {
 				return false
 			}
+		case path[len(path)-1] == "image" && imageLogin.MatchString(n.Text()):
+			secrets.Hide(imageLogin.FindStringSubmatch(n.Text())[1])
 		case isCiphertext(o, n):
 			n.Replace(secrets.Marker(n.Text()))
 		case n.Text() != "" && !secret.HasMarker(n.Text()):
@@ -43,6 +52,9 @@ func mask(o *model.Object, secrets *secret.Masker) []model.Credential {
 	})
 	return found
 }
+
+// imageLogin matches user:password@ in front of a registry. No runtime accepts it, but people try.
+var imageLogin = regexp.MustCompile(`^[^/:@]+:([^/@]+)@[^@]+/`)
 
 func maskArgs(items []model.Node, secrets *secret.Masker, record func(model.Node, string, *model.Leak)) {
 	texts := make([]string, len(items))

@@ -18,6 +18,10 @@ func collectReleases(target *model.Target, o *model.Object) {
 	add := func(name string, chart, version model.Node, values ...model.Node) {
 		release := model.Release{Subject: o.Subject(), Chart: path.Base(cmp.Or(chart.Text(), o.Name)), Version: model.NewValue(version.At, version.Text(), nil)}
 		release.Name = cmp.Or(name, o.Name)
+		if len(chart.At.Path) > 0 {
+			beside := o.Get(chart.At.Path[:len(chart.At.Path)-1]...)
+			release.Repository = cmp.Or(beside.Get("sourceRef", "name").Text(), beside.Get("repoURL").Text(), beside.Get("repo").Text(), chart.Text())
+		}
 		for _, n := range values {
 			release.Name = cmp.Or(n.Get("fullnameOverride").Text(), release.Name)
 			w.Containers = append(w.Containers, valueImages(n, release.Chart)...)
@@ -77,7 +81,7 @@ func fluxImages(spec model.Node) []model.Container {
 	var containers []model.Container
 	for _, entry := range spec.Get("images").Items() {
 		name, tag, digest := entry.Get("name").Text(), entry.Get("newTag"), entry.Get("digest")
-		at, reference := digest.At, cmp.Or(entry.Get("newName").Text(), name)
+		at, reference := digest.At, model.NewImage(entry.At, cmp.Or(entry.Get("newName").Text(), name)).Repository
 		if tag.Exists() {
 			at, reference = tag.At, reference+":"+tag.Text()
 		}
@@ -85,7 +89,7 @@ func fluxImages(spec model.Node) []model.Container {
 			reference += "@" + digest.Text()
 		}
 		if tag.Exists() || digest.Exists() {
-			containers = append(containers, imageOnly(at, path.Base(name), reference))
+			containers = append(containers, imageOnly(at, path.Base(model.NewImage(at, name).Repository), reference))
 		}
 	}
 	return containers

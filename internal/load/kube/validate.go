@@ -97,7 +97,10 @@ func (v *validator) checkValues() {
 	case "ConfigMap", "Secret":
 		for _, field := range []string{"data", "stringData", "binaryData"} {
 			for key, value := range o.Get(field).Fields() {
-				v.checkName(model.Node{At: value.At, Value: key}, "key", validation.IsConfigMapKey)
+				// A slip in the syntax can put a secret into a key, so it is not quoted.
+				if len(validation.IsConfigMapKey(key)) > 0 && !model.IsUnknown(key) && !placeholderName.MatchString(key) {
+					v.reject(value, "This is not a valid key, which has only letters, digits, `-`, `_` and `.`.", "Rename it, or check the colon and quotes on this line.")
+				}
 			}
 		}
 	case "PersistentVolumeClaim":
@@ -153,8 +156,15 @@ func (v *validator) checkPort(entry model.Node, field string) {
 
 // require finds a field that is left out of an object which nothing else completes.
 func (v *validator) require(n model.Node, path ...string) {
-	if v.whole && !undecided(n) && !n.Get(path...).Exists() {
-		v.reject(n.Get(path...), fmt.Sprintf("`%s` is required, and is not set.", strings.Join(path, ".")), "Set it, or check the indentation around it.")
+	if !undecided(n) && !n.Get(path...).Exists() {
+		v.omits(n.Get(path...), fmt.Sprintf("`%s` is required, and is not set.", strings.Join(path, ".")), "Set it, or check the indentation around it.")
+	}
+}
+
+func (v *validator) omits(n model.Node, cause, fix string) {
+	if v.whole {
+		v.reject(n, cause, fix)
+		v.faults[len(v.faults)-1].Omission = true
 	}
 }
 

@@ -46,8 +46,8 @@ func (v *validator) checkPod(pod model.Node, claims []model.Node) {
 
 func (v *validator) checkContainer(c model.Node) {
 	// OpenShift fills images in from triggers.
-	if v.whole && !c.Get("image").Exists() && !strings.Contains(fmt.Sprint(v.object.Get("metadata", "annotations").Value), "triggers") {
-		v.reject(c, fmt.Sprintf("The container `%s` has no image.", c.Get("name").Text()), "If this is a patch, give the container the name that it has in the base.")
+	if !c.Get("image").Exists() && !strings.Contains(fmt.Sprint(v.object.Get("metadata", "annotations").Value), "triggers") {
+		v.omits(c, fmt.Sprintf("The container `%s` has no image.", c.Get("name").Text()), "If this is a patch, give the container the name that it has in the base.")
 	}
 	v.checkName(c.Get("name"), "container name", validation.IsDNS1123Label)
 	v.checkUnique(c.Each("ports", "*", "name"), "port")
@@ -86,8 +86,8 @@ func (v *validator) checkContainer(c model.Node) {
 }
 func (v *validator) checkProbe(probe model.Node, kind string) {
 	handlers := []string{"exec", "httpGet", "tcpSocket", "grpc"}
-	if v.whole && probe.Exists() && !undecided(probe) && !slices.ContainsFunc(handlers, func(name string) bool { return probe.Get(name).Exists() }) {
-		v.reject(probe, fmt.Sprintf("Its `%s` does not say what to check.", kind), "Add `httpGet`, `tcpSocket`, `grpc` or `exec`.")
+	if probe.Exists() && !undecided(probe) && !slices.ContainsFunc(handlers, func(name string) bool { return probe.Get(name).Exists() }) {
+		v.omits(probe, fmt.Sprintf("Its `%s` does not say what to check.", kind), "Add `httpGet`, `tcpSocket`, `grpc` or `exec`.")
 	}
 	v.checkOneOf(probe, "probe", handlers...)
 	if successes, _ := probe.Get("successThreshold").Int(); successes > 1 && kind != "readinessProbe" {

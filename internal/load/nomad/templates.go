@@ -12,7 +12,7 @@ import (
 )
 
 // listenLine matches the ways in which servers' configuration files open a port. The groups are the key and the port.
-var listenLine = regexp.MustCompile(`(?im)^[ \t]*"?([\w.-]*(?:bind|listen)[\w.-]*)"?[ \t=:]+["']?(?:[\w.*\[\]:]*:)?([0-9]{2,5})(?:[\s"';,]|$)`)
+var listenLine = regexp.MustCompile(`(?im)^[ \t]*"?([\w.-]*(?:bind|listen)(?:[_.-]?(?:addr|address|port))?)"?[ \t=:]+["']?(?:[\w.*\[\]:]*:)?([0-9]{2,5})(?:[\s"';,]|$)`)
 
 // writtenListeners compares the ports that a task's own configuration files open with the declared ones.
 // Only the base can prove a difference, since the format of such a file is a guess.
@@ -80,7 +80,7 @@ func (r *reader) mountedFiles(task *block) {
 			return
 		}
 		// The container sees the file under /local too, so a second mention of its path is a use.
-		if !template.get("env").is("true") && strings.Count(text, destination) == 1 {
+		if !template.get("env").is("true") && strings.Count(text, destination) == 1 && !readsFolder(text, destination) {
 			idle = template
 		}
 	}
@@ -92,14 +92,22 @@ func (r *reader) mountedFiles(task *block) {
 		return
 	}
 	for _, mounted := range sources {
-		folder, _, _ := strings.Cut(mounted.text, "/")
-		if (folder == "local" || folder == "secrets") && path.Ext(mounted.text) != "" && !slices.ContainsFunc(written, func(file string) bool { return covers(mounted.text, file) }) {
+		if writtenFile.MatchString(mounted.text) && !slices.ContainsFunc(written, func(file string) bool { return covers(mounted.text, file) }) {
 			r.found.Faults = append(r.found.Faults, model.Fault{
 				At: r.site(config.id+"/file/"+mounted.text, mounted.spans...), Tool: "task-file", Causes: []model.Site{r.at(idle, "destination")},
 				Cause: fmt.Sprintf("Task `%s` mounts `%s`, but its template writes `%s`.", task.label, mounted.text, idle.get("destination").text),
 			})
 		}
 	}
+}
+
+// writtenFile leaves out folders such as conf.d, and the sockets and tokens that Nomad itself puts there.
+var writtenFile = regexp.MustCompile(`^(local|secrets)/.*\.(conf|cfg|cnf|ini|toml|ya?ml|json|xml|hcl|properties|env|sh|sql|pem|crt|key)$`)
+
+// readsFolder reports whether a text names a file's own subfolder, other than in that file's path.
+func readsFolder(text, file string) bool {
+	folder := path.Dir(file)
+	return strings.Contains(folder, "/") && strings.Count(text, folder) > strings.Count(text, folder+"/")
 }
 
 func covers(mounted, file string) bool { return strings.HasPrefix(file+"/", mounted+"/") }

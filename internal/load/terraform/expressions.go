@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"regexp"
@@ -158,15 +159,18 @@ func (l *loader) lacksAttribute(node *module.Node, user, variable *module.Block,
 }
 
 // halfInterpolation matches ${…} without its dollar or its first brace. The group is the address.
-var halfInterpolation = regexp.MustCompile(`(?:(?:^|[^${#])\{|\$)((?:data\.)?[a-z]\w*\.[\w-]+)[\w.\[\]]*\}`)
+var halfInterpolation = regexp.MustCompile(`(?:[^${#%]\{|\$)((?:data\.)?[a-z]\w*\.[\w-]+)[\w.\[\]]*\}`)
 
 // checkLiteral finds a text that names a declaration, and was meant to hold its value.
 func (l *loader) checkLiteral(node *module.Node, b *module.Block, literal *hclsyntax.LiteralValueExpr) {
-	if literal.Val.Type() != cty.String || !strings.Contains(literal.Val.AsString(), "}") {
+	// The source shows escapes, and the character before it may be the start of one.
+	from, to := literal.SrcRange.Start.Byte-1, literal.SrcRange.End.Byte
+	if literal.SrcRange.Filename != b.File.Name || from < 0 || to > len(b.File.Text) || from > to || !bytes.Contains(b.File.Text[from:to], []byte("}")) {
 		return
 	}
-	for _, match := range halfInterpolation.FindAllStringSubmatch(literal.Val.AsString(), -1) {
-		if node.Find(match[1]) != nil {
+	for _, match := range halfInterpolation.FindAllStringSubmatch(string(b.File.Text[from:to]), -1) {
+		// As an argument of its own it is a placeholder, which replace fills in.
+		if node.Find(match[1]) != nil && !b.File.Mentions(`, "{`+match[1]+`}", `) {
 			l.target.Faults = append(l.target.Faults, model.Fault{
 				At: model.Anchor(node.Prefix+"literal/"+b.Address+"/"+match[1], module.Lines(literal.SrcRange)), Tool: "interpolation",
 				Cause: fmt.Sprintf("`%s` gets the name `%s` as plain text, and not its value.", b.Address, match[1]),

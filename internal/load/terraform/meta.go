@@ -138,14 +138,14 @@ func (l *loader) checkSensitiveOutput(output *module.Block) {
 	if l.Role != model.RootModule || !configured || output.Expr("sensitive") != nil && !output.Constant("sensitive").RawEquals(cty.False) {
 		return
 	}
-	if variable := shownSecret(l.top, output.Expr("value"), 0); variable != nil {
+	if variable := shownSecret(l.top, output.Expr("value"), map[*module.Block]bool{}); variable != nil {
 		p := module.Problem{Cause: fmt.Sprintf("The output `%s` holds the sensitive `%s`.", output.Name, variable.Address), Fix: "Add `sensitive = true` to the output."}
 		l.addFault(p, model.Fault{At: declarationSite(l.top, output, "value"), Causes: []model.Site{declarationSite(l.top, variable, "sensitive")}})
 	}
 }
 
 // shownSecret returns a sensitive variable that is part of a value as it stands, or nil.
-func shownSecret(node *module.Node, expr hclsyntax.Expression, depth int) *module.Block {
+func shownSecret(node *module.Node, expr hclsyntax.Expression, seen map[*module.Block]bool) *module.Block {
 	parts := slices.Clone(itemsOf(expr))
 	for _, f := range fieldsOf(expr) {
 		parts = append(parts, f.value)
@@ -159,12 +159,13 @@ func shownSecret(node *module.Node, expr hclsyntax.Expression, depth int) *modul
 		address, rest := module.SplitAddress(x.Traversal)
 		if b := node.Find(address); b != nil && b.Kind == module.Variable && b.True("sensitive") {
 			return b
-		} else if b != nil && b.Kind == module.Local && len(rest) == 0 && depth < 2 {
-			return shownSecret(node, b.Expr("value"), depth+1)
+		} else if b != nil && b.Kind == module.Local && len(rest) == 0 && !seen[b] {
+			seen[b] = true
+			return shownSecret(node, b.Expr("value"), seen)
 		}
 	}
 	for _, part := range parts {
-		if variable := shownSecret(node, part, depth); variable != nil {
+		if variable := shownSecret(node, part, seen); variable != nil {
 			return variable
 		}
 	}
