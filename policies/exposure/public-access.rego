@@ -127,6 +127,10 @@ switches := {
 	"entity": everyone,
 	"settings.ip_configuration.authorized_networks": world,
 	"settings.ip_configuration.authorized_networks.value": world,
+	"master_authorized_networks_config.cidr_blocks": world,
+	"master_authorized_networks_config.cidr_blocks.cidr_block": world,
+	"shared_accounts": {"types": `^aws_.*snapshot$`, "open": `"all"`},
+	"group": {"types": `^aws_ami_launch_permission$`, "open": `^"all"$`},
 	"container_access_type": {"types": `^azurerm_`, "open": `^"(blob|container)"$`},
 	"end_ip_address": {"types": `^azurerm_.*firewall_rule$`, "open": `^"255\.255\.255\.255"$`},
 }

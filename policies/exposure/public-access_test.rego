@@ -12,6 +12,11 @@ test_all_users_are_the_public if {
 	count(rule.findings) == 1 with input as given.changed("google_storage_bucket_iam_binding", "members", [], ["allUsers"])
 }
 
+test_a_snapshot_may_be_shared_with_an_account if {
+	count(rule.findings) == 1 with input as given.changed("aws_db_snapshot", "shared_accounts", [], ["all"])
+	count(rule.findings) == 0 with input as given.changed("aws_db_snapshot", "shared_accounts", [], ["111122223333"])
+}
+
 test_a_lifted_block_is_reported if {
 	lifted := given.changed("aws_s3_bucket_public_access_block", "block_public_acls", true, false)
 	count(rule.findings) == 1 with input as lifted
