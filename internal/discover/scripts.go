@@ -66,7 +66,7 @@ func (t *terraformFinder) mayRun(script, dir string) bool {
 
 // runs is mayRun for where a wrong guess would raise an alarm. The script must lie in the root, or spell out its path.
 func (t *terraformFinder) runs(script, dir string) bool {
-	if path.Base(script) == "terragrunt.hcl" {
+	if module.IsTerragrunt(script) {
 		return slices.Contains(t.graph().terragrunt[dir], script)
 	}
 	if !isScript(script) || !t.env.Tree.IsFile(script) {
@@ -87,16 +87,13 @@ func (t *terraformFinder) runs(script, dir string) bool {
 // maxScriptRoots keeps an edit to a workflow that runs everything from loading everything.
 const maxScriptRoots = 16
 
-var (
-	scriptSetter     = regexp.MustCompile(`(?:TF_VAR_|-var[ =]+\\?["']?)\w+`)
-	terragruntSetter = regexp.MustCompile(`^\s*"?[\w-]+"?\s*=`)
-)
+var terragruntSetter = regexp.MustCompile(`^\s*"?[\w-]+"?\s*=`)
 
 // settings returns, roughly, what a script or Terragrunt file sets.
 func settings(in *tree.Tree, script string) map[string]bool {
-	setter := scriptSetter
+	setter := module.Setter
 	text, _ := in.Text(script)
-	if path.Base(script) == "terragrunt.hcl" {
+	if module.IsTerragrunt(script) {
 		setter = terragruntSetter
 	} else if !holdsAny(text, setterMarks) {
 		return nil
@@ -116,7 +113,7 @@ func settings(in *tree.Tree, script string) map[string]bool {
 func (x *Index) LeftUnset(head *tree.Tree, changed []string) []string {
 	var files []string
 	for _, script := range changed {
-		if !isScript(script) && path.Base(script) != "terragrunt.hcl" || !head.IsFile(script) || x.Settings.Exclude.Cover(script) {
+		if !isScript(script) && !module.IsTerragrunt(script) || !head.IsFile(script) || x.Settings.Exclude.Cover(script) {
 			continue
 		}
 		lost := settings(x.env.Tree, script)

@@ -60,7 +60,7 @@ var (
 // isCompletedElsewhere reports whether Terragrunt or a template may add files to a module, or its files are copied into others.
 func (l *loader) isCompletedElsewhere(node *module.Node) bool {
 	return slices.ContainsFunc(l.env.Tree.List(node.Dir), templatedSource.MatchString) ||
-		node == l.top && (fragmentFolder.MatchString(node.Dir) || slices.ContainsFunc(l.Scripts(), isTerragrunt))
+		node == l.top && (fragmentFolder.MatchString(node.Dir) || slices.ContainsFunc(l.Scripts(), module.IsTerragrunt))
 }
 
 func (l *loader) undeclared(node *module.Node, address string, uses []referrer) {

@@ -21,8 +21,6 @@ var computedName = regexp.MustCompile(`TF_VAR_["']?[$%{]`)
 // otherTools take -var as well.
 var otherTools = regexp.MustCompile(`(?i)\b(packer|nomad|waypoint)[)}]? +(build|validate|job|run|plan|up)\b`)
 
-func isTerragrunt(file string) bool { return path.Base(file) == "terragrunt.hcl" }
-
 // setters finds the lines that give a root's variable a value.
 func (l *loader) setters(name string, scripts []string) []model.Setter {
 	var found []model.Setter
@@ -88,17 +86,15 @@ func (l *loader) terragruntInputs(script string) []field {
 	return inputs
 }
 
-var anySetter = regexp.MustCompile(`(?:TF_VAR_|-var[ =]+\\?["']?)(\w+)`)
-
 func (l *loader) setBy(script string) []model.Setter {
 	var names []string
-	if isTerragrunt(script) {
+	if module.IsTerragrunt(script) {
 		for _, input := range l.terragruntInputs(script) {
 			names = append(names, input.name)
 		}
 	} else {
 		text, _ := l.env.Tree.Text(script)
-		for _, match := range anySetter.FindAllSubmatch(text, -1) {
+		for _, match := range module.Setter.FindAllSubmatch(text, -1) {
 			names = append(names, string(match[1]))
 		}
 	}
@@ -117,7 +113,7 @@ func (l *loader) setBy(script string) []model.Setter {
 func (l *loader) mayGet(name, script string, changed []string) bool {
 	// Another Terragrunt unit's inputs are its own.
 	near := slices.DeleteFunc(slices.Clone(l.Scripts()), func(other string) bool {
-		return path.Ext(other) == ".hcl" && isTerragrunt(script) && !tree.Within(path.Dir(other), script)
+		return path.Ext(other) == ".hcl" && module.IsTerragrunt(script) && !tree.Within(path.Dir(other), script)
 	})
 	if len(l.setters(name, near)) > 0 {
 		return true

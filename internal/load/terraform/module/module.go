@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -145,6 +146,12 @@ func IsSourceFile(name string) bool {
 func IsValuesFile(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars")
 }
+
+// IsTerragrunt reports whether a file is a Terragrunt unit.
+func IsTerragrunt(name string) bool { return path.Base(name) == "terragrunt.hcl" }
+
+// Setter matches the ways in which a script sets a variable. The group is its name.
+var Setter = regexp.MustCompile(`(?:TF_VAR_|-var[ =]+\\?["']?)(\w+)`)
 
 func isOverride(name string) bool {
 	stem := strings.TrimSuffix(path.Base(name), ".json")
