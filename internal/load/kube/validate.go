@@ -99,7 +99,7 @@ func (v *validator) checkValues() {
 			for key, value := range o.Get(field).Fields() {
 				// A slip in the syntax can put a secret into a key, so it is not quoted.
 				if len(validation.IsConfigMapKey(key)) > 0 && !model.IsUnknown(key) && !placeholderName.MatchString(key) {
-					v.reject(value, "This is not a valid key, which has only letters, digits, `-`, `_` and `.`.", "Rename it, or check the colon and quotes on this line.")
+					v.reject(value, "This is not a valid key, which has only letters, digits, dashes, underscores and dots.", "Rename it, or check the colon and quotes on this line.")
 				}
 			}
 		}
