@@ -62,6 +62,17 @@ func TestOnlyAChangeToTheLinksLooksForPartners(t *testing.T) {
 	}
 }
 
+func TestAManifestOfKindPodInLowerCaseIsNoPod(t *testing.T) {
+	text := strings.ReplaceAll(app, "APP", "web")
+	before, after := target(t, text), target(t, text+"{apiVersion: v1, kind: pod, metadata: {name: stray, namespace: shop, labels: {app: web, team: shop}}}")
+	if mentions := Partners(before, after); len(mentions) > 0 {
+		t.Errorf("it searches for %v", mentions)
+	}
+	if links := NewWorld(nil, nil).Links(after); len(links.Ports) != 3 {
+		t.Errorf("port links = %+v", links.Ports)
+	}
+}
+
 func TestAddresses(t *testing.T) {
 	for text, want := range map[string]string{
 		"http://api/v1": "/api:80",

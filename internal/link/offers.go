@@ -51,6 +51,9 @@ func isMaker(o *model.Object) bool {
 }
 
 func offersOf(o *model.Object) []*offer {
+	if o.Kind == podKind {
+		return nil // A misspelt Pod, which must not pass for a workload's pods.
+	}
 	own := &offer{kind: o.Kind, namespace: o.Namespace, name: o.Name, object: o, labels: o.Get("metadata", "labels")}
 	offers := []*offer{own}
 	makes := func(kind, name string) *offer {
