@@ -44,11 +44,6 @@ func (l *linker) followAdmission() {
 	}
 }
 
-func isAmong(wants model.Port, offers ...model.Port) bool {
-	status, _ := lookUp(wants, offers)
-	return status == model.StatusFound
-}
-
 func limitsIngress(policy *model.Object) bool {
 	types := policy.Get("spec", "policyTypes").Items()
 	return len(types) == 0 || slices.ContainsFunc(types, func(n model.Node) bool { return n.Text() == "Ingress" })

@@ -115,10 +115,7 @@ var (
 
 // followContainers checks each container's probes and listening flags against its declared ports.
 func (l *linker) followContainers() {
-	for _, pod := range l.offers {
-		if pod.kind != podKind {
-			continue
-		}
+	for _, pod := range l.pods {
 		for _, c := range running([]*offer{pod}) {
 			for _, probe := range c.Probes {
 				if probe.Port != nil {
@@ -236,7 +233,7 @@ func (l *linker) listenLink(pod *offer, c model.Container, listen model.Port) mo
 	}
 	link.Status, _ = lookUp(listen, slices.Concat(declaredPorts(pods), sent))
 	for _, declared := range c.Ports {
-		if status, _ := lookUp(declared, sent); status == model.StatusFound && link.Status == model.StatusAbsent && l.undeclared(declared, pods, false) == model.StatusAbsent {
+		if isAmong(declared, sent...) && link.Status == model.StatusAbsent && l.undeclared(declared, pods, false) == model.StatusAbsent {
 			link.Offers = append(link.Offers, declared)
 		}
 	}

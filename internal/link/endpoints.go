@@ -1,18 +1,18 @@
 package link
 
-import (
-	"github.com/planreview/planreview/internal/model"
-)
+import "github.com/planreview/planreview/internal/model"
 
 // followEndpoints checks a Service without a selector against its hand-made endpoints. Their ports are paired by name.
 func (l *linker) followEndpoints() {
 	offered := map[[2]string][]model.Port{}
 	for _, o := range l.Objects {
-		service, ports := o.Name, o.Root().Each("subsets", "*", "ports", "*")
-		if o.Kind == "EndpointSlice" {
+		var service string
+		var ports []model.Node
+		switch o.Kind {
+		case "Endpoints":
+			service, ports = o.Name, o.Root().Each("subsets", "*", "ports", "*")
+		case "EndpointSlice":
 			service, ports = o.Get("metadata", "labels", "kubernetes.io/service-name").Text(), o.Get("ports").Items()
-		} else if o.Kind != "Endpoints" {
-			continue
 		}
 		for _, port := range ports {
 			key := [2]string{o.Namespace, service}

@@ -50,7 +50,9 @@ type site struct {
 	// before is the same target at the base, or nil.
 	before *site
 	offers []*offer
-	own    catalog
+	// pods are the offers that stand for workloads' pods.
+	pods []*offer
+	own  catalog
 	// holds has the ID and the authored identity of each object.
 	holds map[string]bool
 	needs []need
@@ -81,10 +83,11 @@ func (w *World) add(t *model.Target) *site {
 	}
 	for _, workload := range t.Workloads {
 		if workload.Pod.Exists() {
-			s.offers = append(s.offers, podOffer(workload))
+			s.pods = append(s.pods, podOffer(workload))
 			s.needs = append(s.needs, podNeeds(workload)...)
 		}
 	}
+	s.offers = append(s.offers, s.pods...)
 	for _, release := range t.Releases {
 		s.offers = append(s.offers, releaseOffers(release)...)
 	}

@@ -11,10 +11,7 @@ import (
 
 // followMounts finds a ConfigMap or Secret that is mounted whole at a path which ends in one of its keys.
 func (l *linker) followMounts() {
-	for _, pod := range l.offers {
-		if pod.kind != podKind {
-			continue
-		}
+	for _, pod := range l.pods {
 		spec := pod.workload.Pod
 		for _, mount := range append(spec.Each("initContainers", "*", "volumeMounts", "*"), spec.Each("containers", "*", "volumeMounts", "*")...) {
 			at := mount.Get("mountPath")
@@ -35,11 +32,7 @@ func (l *linker) followMounts() {
 func (l *linker) mounted(pod *offer, name string) []*offer {
 	for _, volume := range pod.workload.Pod.Get("volumes").Items() {
 		if volume.Get("name").Text() == name {
-			n := need{from: pod.object, kind: "ConfigMap", namespace: pod.namespace, name: volume.Get("configMap", "name").Text()}
-			if n.name == "" {
-				n.kind, n.name = "Secret", volume.Get("secret", "secretName").Text()
-			}
-			return l.find(n)
+			return l.findData(pod, volume.Get("configMap", "name").Text(), volume.Get("secret", "secretName").Text())
 		}
 	}
 	return nil

@@ -10,6 +10,15 @@ import (
 	"github.com/planreview/planreview/internal/model"
 )
 
+// findData returns the ConfigMap that a pod names, or without one the Secret.
+func (s *site) findData(pod *offer, configMap, secret string) []*offer {
+	n := need{from: pod.object, kind: "ConfigMap", namespace: pod.namespace, name: configMap}
+	if configMap == "" {
+		n.kind, n.name = "Secret", secret
+	}
+	return s.find(n)
+}
+
 // find returns what a need refers to on this side of the change.
 func (s *site) find(n need) []*offer {
 	found := s.search(n.from, n.namespace, func(c catalog) []*offer {

@@ -44,6 +44,11 @@ func lookUp(wants model.Port, offers []model.Port) (model.Status, int) {
 	return model.StatusAbsent, -1
 }
 
+func isAmong(wants model.Port, offers ...model.Port) bool {
+	status, _ := lookUp(wants, offers)
+	return status == model.StatusFound
+}
+
 func label(p model.Port) string {
 	if p.Number != 0 {
 		return strconv.Itoa(p.Number)
@@ -73,7 +78,7 @@ func (l *linker) followRoute(n need, found []*offer) {
 		direct := n.from.Kind == "Route" || n.hop == model.URLHop && o.object.Get("spec", "clusterIP").Text() == "None"
 		for _, p := range ports {
 			link.Offers = append(link.Offers, p.port)
-			if status, _ := lookUp(link.Wants, []model.Port{p.port}); status == model.StatusFound && n.hop == model.RouteHop {
+			if isAmong(link.Wants, p.port) && n.hop == model.RouteHop {
 				l.recordUpstream(o, p.port.Number, n.from)
 			}
 			if behind := resolveTarget(p.target, pods); label(behind) == label(link.Wants) || label(p.target) == label(link.Wants) {
@@ -149,7 +154,7 @@ func (l *linker) followServices() {
 				Upstream: l.upstream[service][p.port.Number], Local: pods[0].site == l.site, ID: p.port.At.Identity(),
 			}
 			link.Status = l.targetStatus(p, ports, pods)
-			if number, _ := lookUp(p.target, link.Offers); link.Status == model.StatusAbsent && number == model.StatusFound && p.protocol.Exists() {
+			if link.Status == model.StatusAbsent && isAmong(p.target, link.Offers...) && p.protocol.Exists() {
 				link.Wants.At = p.protocol.At
 			}
 			link.Probed = link.Status == model.StatusAbsent && p.target.Number != 0 && l.undeclared(p.target, pods, true) == model.StatusFound
@@ -162,8 +167,7 @@ func (l *linker) followServices() {
 		link := &l.Ports[first+i]
 		spare := slices.DeleteFunc(slices.Clone(link.Offers), func(offered model.Port) bool {
 			return slices.ContainsFunc(l.reached[pods[0]], func(p servicePort) bool {
-				status, _ := lookUp(p.target, []model.Port{offered})
-				return status == model.StatusFound && p.target.Protocol == offered.Protocol
+				return isAmong(p.target, offered) && p.target.Protocol == offered.Protocol
 			})
 		})
 		if link.Status == model.StatusAbsent && len(spare) > 0 && (link.Wants.Number == 0 || allDeclare(pods)) {

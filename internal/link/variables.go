@@ -12,10 +12,7 @@ import (
 
 // followVariables resolves each $(NAME) in a container's arguments and variables, as the kubelet does.
 func (l *linker) followVariables() {
-	for _, pod := range l.offers {
-		if pod.kind != podKind {
-			continue
-		}
+	for _, pod := range l.pods {
 		for _, c := range pod.workload.Containers {
 			scope := sync.OnceValue(func() variableScope { return l.scopeOf(pod, c) })
 			for i, v := range c.Env {
@@ -79,11 +76,7 @@ func (l *linker) expand(pod *offer, c model.Container, scope func() variableScop
 // imported returns the names that envFrom gives a container, and whether those are all.
 func (l *linker) imported(pod *offer, c model.Container) (names []string, closed bool) {
 	for _, from := range pod.object.Get(c.At.Path...).Get("envFrom").Items() {
-		n := need{from: pod.object, kind: "ConfigMap", namespace: pod.namespace, name: from.Get("configMapRef", "name").Text()}
-		if n.name == "" {
-			n.kind, n.name = "Secret", from.Get("secretRef", "name").Text()
-		}
-		found := l.find(n)
+		found := l.findData(pod, from.Get("configMapRef", "name").Text(), from.Get("secretRef", "name").Text())
 		if len(found) != 1 || !found[0].closed || found[0].site != l.site {
 			return names, false
 		}
