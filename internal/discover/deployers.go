@@ -10,6 +10,7 @@ import (
 	"github.com/planreview/planreview/internal/load/gitops"
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/tree"
 )
 
@@ -113,7 +114,7 @@ func (k *kubernetes) configured(file string) []string {
 	text, _ := k.env.Tree.Text(file)
 	var deployers []Deployer
 	switch {
-	case !isYAML(file):
+	case !source.IsYAML(file):
 	case gitops.Mentioned(text):
 		deployers = k.deployersIn([]string{file})
 	case !kube.LooksLikeManifest(text):

@@ -11,6 +11,7 @@ import (
 	"github.com/planreview/planreview/internal/config"
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // finder knows the targets of one format.
@@ -45,7 +46,7 @@ func New(env load.Env) *Index {
 		ansibleFinder{x},
 	}
 	x.yamlFiles = sync.OnceValue(func() []string {
-		files := env.Tree.Find(".", func(name string) bool { return isYAML(name) && !Ignored(name) })
+		files := env.Tree.Find(".", func(name string) bool { return source.IsYAML(name) && !Ignored(name) })
 		env.Tree.Prefetch(files)
 		return files
 	})
@@ -100,11 +101,6 @@ func Ignored(name string) bool {
 		}
 		name = rest
 	}
-}
-
-func isYAML(name string) bool {
-	ext := path.Ext(name)
-	return ext == ".yaml" || ext == ".yml"
 }
 
 // ancestors returns the folders above a path, the nearest first and "." last.

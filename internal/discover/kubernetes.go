@@ -13,6 +13,7 @@ import (
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/tree"
 )
 
@@ -81,7 +82,7 @@ func (k *kubernetes) has(ref model.TargetRef) bool {
 
 // Manifests returns the files of a folder that hold Kubernetes objects and that no overlay or chart uses.
 func (x *Index) Manifests(dir string) []string {
-	files := slices.DeleteFunc(x.env.Tree.List(dir), func(name string) bool { return !isYAML(name) && path.Ext(name) != ".json" })
+	files := slices.DeleteFunc(x.env.Tree.List(dir), func(name string) bool { return !source.IsYAML(name) && path.Ext(name) != ".json" })
 	x.env.Tree.Prefetch(files)
 	return slices.DeleteFunc(files, func(name string) bool {
 		return !x.kubernetes.isManifest(name) || len(x.kubernetes.graph.users(name)) > 0
@@ -89,7 +90,7 @@ func (x *Index) Manifests(dir string) []string {
 }
 
 func (k *kubernetes) isManifest(file string) bool {
-	if !isYAML(file) && path.Ext(file) != ".json" || k.chartOf(file) != "" || kustomize.IsKustomization(file) && k.graph.file(path.Dir(file)) != nil {
+	if !source.IsYAML(file) && path.Ext(file) != ".json" || k.chartOf(file) != "" || kustomize.IsKustomization(file) && k.graph.file(path.Dir(file)) != nil {
 		return false
 	}
 	if k.Settings.Exclude.Cover(file) {
@@ -98,7 +99,7 @@ func (k *kubernetes) isManifest(file string) bool {
 	text, err := k.env.Tree.Text(file)
 	if err != nil {
 		// It cannot be told from a manifest, so it has to be listed as not reviewed.
-		return isYAML(file) && errors.Is(err, tree.ErrUnreadable)
+		return source.IsYAML(file) && errors.Is(err, tree.ErrUnreadable)
 	}
 	if !kube.LooksLikeManifest(text) || k.isStrayPatch(file) {
 		return false

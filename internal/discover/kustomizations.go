@@ -9,6 +9,7 @@ import (
 
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/kustomize"
+	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/tree"
 )
 
@@ -88,7 +89,7 @@ func (k *kustomizations) users(file string) []string {
 	dirs := k.naming(file)
 	for i, dir := range ancestors(file) {
 		f := k.file(dir)
-		beside := i == 0 && (isYAML(file) || kustomize.IsKustomization(file))
+		beside := i == 0 && (source.IsYAML(file) || kustomize.IsKustomization(file))
 		if f != nil && (beside || len(dirs) == 0 && f.ReadsUnlisted() && path.Ext(file) != ".md") {
 			dirs = append(dirs, dir)
 		}

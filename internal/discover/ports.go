@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/planreview/planreview/internal/load/terraform/module"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // HasTerraform reports whether the tree holds any Terraform source.
@@ -25,7 +26,7 @@ func (x *Index) Spelling(ports []int, withTerraform bool) []string {
 			return false
 		case module.IsSourceFile(name), module.IsValuesFile(name):
 			return withTerraform
-		case isYAML(name), slices.Contains(jobEndings, ext):
+		case source.IsYAML(name), slices.Contains(jobEndings, ext):
 			return withTerraform || len(x.terraform.graph().readers(name)) == 0
 		default:
 			return withTerraform && ext == ".json" && x.terraform.owner(name) != ""

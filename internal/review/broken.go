@@ -1,7 +1,6 @@
 package review
 
 import (
-	"path"
 	"regexp"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/planreview/planreview/internal/load/helm"
 	"github.com/planreview/planreview/internal/load/kustomize"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // reviewTheRest lets a folder of manifests be compared although some of its files parse on neither side.
@@ -70,7 +70,7 @@ var templateStatement = regexp.MustCompile(`(?m)^(%\{|\{%)[~-]? *(if|for) `)
 
 func (r *run) hasTemplateStatement(file string) bool {
 	text, _ := r.change.Head.Text(file)
-	return (path.Ext(file) == ".yaml" || path.Ext(file) == ".yml") && templateStatement.Match(text)
+	return source.IsYAML(file) && templateStatement.Match(text)
 }
 
 // excuseValuesFromElsewhere clears the faults of a chart that has never been whole with its defaults alone, for want of a

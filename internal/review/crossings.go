@@ -2,13 +2,13 @@ package review
 
 import (
 	"context"
-	"path"
 	"slices"
 
 	"github.com/planreview/planreview/internal/compare"
 	"github.com/planreview/planreview/internal/load/resource"
 	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 )
 
 // maxPortPartners bounds the targets that are loaded because they spell a port which changes.
@@ -118,7 +118,7 @@ func nodePorts(t *model.Target) []model.HostPort {
 
 // valuePorts returns the NodePorts that YAML files set outside Services, as Helm values and Ansible variables do.
 func (s *side) valuePorts(files []string) []model.HostPort {
-	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return path.Ext(name) != ".yaml" && path.Ext(name) != ".yml" })
+	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !source.IsYAML(name) })
 	s.env.Tree.Prefetch(files)
 	var ports []model.HostPort
 	for _, file := range files {

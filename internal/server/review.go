@@ -87,7 +87,7 @@ func (s *server) review(ctx context.Context, job *river.Job[reviewJob], log *slo
 }
 
 func (t *task) reconcile(ctx context.Context, pull github.Pull) (err error) {
-	check := &github.Check{Name: checkName, Head: t.claim.checkHead, Key: t.claim.checkKey, MayExist: true}
+	check := t.lastCheck()
 	if check.Key != "" && (pull.Closed || check.Head != pull.Head) {
 		if err := t.client.AbandonCheck(ctx, check, github.Cancelled, "The pull request moved on before the review was over."); err != nil && !github.Refused(err) {
 			return err
@@ -194,8 +194,7 @@ func (t *task) giveUp(ctx context.Context) {
 	defer cancel()
 	var err error
 	if t.claim.checkKey != "" {
-		check := &github.Check{Name: checkName, Head: t.claim.checkHead, Key: t.claim.checkKey, MayExist: true}
-		err = t.client.AbandonCheck(ctx, check, github.Failure, reason)
+		err = t.client.AbandonCheck(ctx, t.lastCheck(), github.Failure, reason)
 	}
 	if t.Head != "" && t.Head != t.claim.checkHead && !strings.HasPrefix(t.claim.reviewed, t.Head) {
 		err = errors.Join(err, t.client.Abort(ctx, github.Publication{
@@ -206,4 +205,9 @@ func (t *task) giveUp(ctx context.Context) {
 	if err != nil {
 		t.log.Error("cannot publish the failure", "error", err)
 	}
+}
+
+// lastCheck returns the check run that the subject's latest attempt may have started.
+func (t *task) lastCheck() *github.Check {
+	return &github.Check{Name: checkName, Head: t.claim.checkHead, Key: t.claim.checkKey, MayExist: true}
 }

@@ -4,9 +4,13 @@ package source
 import (
 	"bytes"
 	"fmt"
+	"path"
 
 	"golang.org/x/text/encoding/unicode"
 )
+
+// IsYAML reports whether a file's name is that of a YAML file.
+func IsYAML(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
 
 // Range is a run of lines in a file. File is a slash-separated path from the repository root.
 // Lines count from 1, and EndLine is 0 for a single line.

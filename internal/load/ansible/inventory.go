@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/planreview/planreview/internal/load/jinja"
+	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/tree"
 )
 
@@ -91,7 +92,7 @@ func (inv Inventory) Over(c jinja.Context) jinja.Context {
 		groups := map[string]bool{}
 		for _, file := range inv.tree.Find(folder, nil) {
 			group, _, _ := strings.Cut(strings.TrimPrefix(file, folder+"/"), "/")
-			if isYAML(group) || path.Ext(group) == "" && !strings.HasPrefix(group, ".") {
+			if source.IsYAML(group) || path.Ext(group) == "" && !strings.HasPrefix(group, ".") {
 				groups[strings.TrimSuffix(group, path.Ext(group))] = true
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/planreview/planreview/internal/load"
 	"github.com/planreview/planreview/internal/load/jinja"
 	"github.com/planreview/planreview/internal/load/yamldoc"
+	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/tree"
 )
 
@@ -20,8 +21,6 @@ var (
 	playHosts   = regexp.MustCompile(`(?m)^[- ] {1,3}hosts:`)
 	playBody    = regexp.MustCompile(`(?m)^ {2,4}(?:tasks|roles|pre_tasks):`)
 )
-
-func isYAML(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
 
 func hasJinjaName(name string) bool {
 	return slices.Contains([]string{".j2", ".jinja", ".jinja2"}, path.Ext(name))
@@ -44,7 +43,7 @@ func RoleOf(t *tree.Tree, file string) (role, folder string) {
 
 // IsYAML reports whether a file is a role's YAML, an inventory's variables or a playbook.
 func IsYAML(t *tree.Tree, file string) bool {
-	if !isYAML(file) || !t.IsFile(file) {
+	if !source.IsYAML(file) || !t.IsFile(file) {
 		return false
 	}
 	if role, folder := RoleOf(t, file); role != "" {
@@ -104,7 +103,7 @@ func ContextOf(env load.Env, template string) (jinja.Context, []string) {
 
 // variableFiles returns the readable files that stand for one name, which may be a file or a folder of them.
 func variableFiles(t *tree.Tree, name string) []string {
-	return slices.DeleteFunc(append(t.Find(name, isYAML), name, name+".yml", name+".yaml"), func(file string) bool {
+	return slices.DeleteFunc(append(t.Find(name, source.IsYAML), name, name+".yml", name+".yaml"), func(file string) bool {
 		text, err := t.Text(file)
 		return err != nil || isEncrypted(text)
 	})
@@ -136,8 +135,8 @@ func syntaxesOf(env load.Env, template string) ([]jinja.Syntax, []string) {
 }
 
 func templateTasks(env load.Env, home string) []templateTask {
-	files := slices.Concat(env.Tree.Find(path.Join(home, "tasks"), isYAML), env.Tree.Find(path.Join(home, "handlers"), isYAML), env.Tree.List(home))
-	files = slices.DeleteFunc(files, func(name string) bool { return !isYAML(name) })
+	files := slices.Concat(env.Tree.Find(path.Join(home, "tasks"), source.IsYAML), env.Tree.Find(path.Join(home, "handlers"), source.IsYAML), env.Tree.List(home))
+	files = slices.DeleteFunc(files, func(name string) bool { return !source.IsYAML(name) })
 	env.Tree.Prefetch(files)
 	var tasks []templateTask
 	var search func(file string, c yamldoc.Cursor)

@@ -86,7 +86,7 @@ func (l *layer) plugins(field string) {
 			return false
 		case l.env.Tree.IsDir(l.join(c.Text())):
 			for _, name := range l.env.Tree.List(l.join(c.Text())) {
-				if ext := path.Ext(name); (ext == ".yaml" || ext == ".yml") && !IsKustomization(name) {
+				if source.IsYAML(name) && !IsKustomization(name) {
 					configs = append(configs, l.cursors(name)...)
 				}
 			}

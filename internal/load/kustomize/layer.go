@@ -16,6 +16,7 @@ import (
 	"github.com/planreview/planreview/internal/load/kube"
 	"github.com/planreview/planreview/internal/load/yamldoc"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/tree"
 )
 
@@ -244,7 +245,7 @@ func (o *overlay) findLeftOut() {
 	seen := map[string]bool{}
 	for _, f := range o.files {
 		for _, name := range o.env.Tree.List(f.Dir) {
-			if ext := path.Ext(name); !o.read[name] && !seen[name] && (ext == ".yaml" || ext == ".yml") {
+			if !o.read[name] && !seen[name] && source.IsYAML(name) {
 				seen[name] = true
 				docs, _ := o.env.YAML(name) // Nothing builds it, so its faults harm nobody.
 				for _, object := range kube.Objects(name, docs) {

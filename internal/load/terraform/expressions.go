@@ -66,7 +66,7 @@ func (w *certainWalker) Exit(n hclsyntax.Node) hcl.Diagnostics {
 // checkExpressions finds the calls and attributes that are wrong for every input.
 func (l *loader) checkExpressions(node *module.Node, b *module.Block) {
 	// A variable's type looks like calls, and the nodes of a JSON file have no ranges of their own.
-	if b.Kind == module.Variable || strings.HasSuffix(b.File.Name, ".json") {
+	if b.Kind == module.Variable || b.File.IsJSON() {
 		return
 	}
 	w := &certainWalker{optional: map[hcl.Range]bool{}, visit: func(n hclsyntax.Node) {

@@ -3,7 +3,6 @@ package terraform
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -122,7 +121,7 @@ func (l *loader) checkProviders(callee *module.Node) {
 		}
 	}
 	for _, alias := range requiredAliases(callee) {
-		if !slices.Contains(passed, alias.name) && !strings.HasSuffix(call.File.Name, ".json") {
+		if !slices.Contains(passed, alias.name) && !call.File.IsJSON() {
 			p := module.Problem{Cause: fmt.Sprintf("`%s` does not pass the provider `%s`, which `%s` needs.", call.Address, alias.name, callee.Dir), Fix: "Add it to `providers`."}
 			id := callee.Prefix + "providers/" + alias.name
 			l.addFault(p, model.Fault{At: model.Anchor(id, call.Header), Causes: []model.Site{model.Anchor(id, alias.at)}})

@@ -34,7 +34,7 @@ func (l *loader) checkReferences(node *module.Node) {
 				l.checkBareName(node, b, ref)
 			} else if repeatArguments[root] != "" {
 				l.checkRepetition(node, b, repeatArguments[root], ref)
-			} else if !strings.HasSuffix(b.File.Name, ".json") || strings.HasPrefix(ref.Address, "var.") {
+			} else if !b.File.IsJSON() || strings.HasPrefix(ref.Address, "var.") {
 				// In JSON, the iterator of a dynamic block cannot be told from a resource.
 				if uses[ref.Address] == nil {
 					order = append(order, ref.Address)
@@ -94,7 +94,7 @@ func (l *loader) undeclared(node *module.Node, address string, uses []referrer) 
 
 // checkBareName finds a variable or local that is used without its prefix.
 func (l *loader) checkBareName(node *module.Node, b *module.Block, ref module.Reference) {
-	if meant := cmp.Or(node.Find("local."+ref.Address), node.Find("var."+ref.Address)); meant != nil && !strings.HasSuffix(b.File.Name, ".json") {
+	if meant := cmp.Or(node.Find("local."+ref.Address), node.Find("var."+ref.Address)); meant != nil && !b.File.IsJSON() {
 		l.fault(node.Prefix, module.Problem{
 			ID: "bare/" + b.Address + "/" + ref.Address, At: ref.At,
 			Cause: fmt.Sprintf("`%s` alone refers to nothing.", ref.Address), Fix: fmt.Sprintf("Write `%s`.", meant.Address),
@@ -106,7 +106,7 @@ func (l *loader) checkBareName(node *module.Node, b *module.Block, ref module.Re
 var repeatArguments = map[string]string{"count": "count", "each": "for_each"}
 
 func (l *loader) checkRepetition(node *module.Node, b *module.Block, argument string, ref module.Reference) {
-	if b.Expr(argument) == nil && !strings.HasSuffix(b.File.Name, ".json") {
+	if b.Expr(argument) == nil && !b.File.IsJSON() {
 		root, _, _ := strings.Cut(ref.Address, ".")
 		l.fault(node.Prefix, module.Problem{
 			ID: "unrepeated/" + b.Address + "/" + root, At: ref.At, Fix: fmt.Sprintf("Set `%s`, or use another value.", argument),

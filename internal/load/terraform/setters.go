@@ -65,9 +65,7 @@ func (l *loader) setters(name string, scripts []string) []model.Setter {
 
 // isPassedOn reports whether the real value lives outside the repository, as behind a variable or in a copy of a template.
 func isPassedOn(script, value string) bool {
-	name := strings.ToLower(path.Base(script))
-	return strings.Trim(value, ` ="':\`) == "" || strings.ContainsAny(value, "$`") || strings.Contains(value, "((") || strings.Contains(value, "{{") ||
-		strings.Contains(name, "example") || strings.Contains(name, "template") || strings.Contains(name, "sample")
+	return strings.Trim(value, ` ="':\`) == "" || strings.ContainsAny(value, "$`") || strings.Contains(value, "((") || strings.Contains(value, "{{") || isSample(script)
 }
 
 func (l *loader) terragruntInputs(script string) []field {

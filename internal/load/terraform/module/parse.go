@@ -66,7 +66,7 @@ func parse(name string, data []byte) *File {
 	}
 	f := &File{Name: name, Text: text, Encoding: encodingProblem(name, data)}
 	var diagnostics hcl.Diagnostics
-	if strings.HasSuffix(name, ".json") {
+	if f.IsJSON() {
 		f.Body, diagnostics = parseJSON(name, text)
 	} else {
 		var parsed *hcl.File
@@ -173,6 +173,9 @@ func Lines(r hcl.Range) source.Range {
 	}
 	return lines
 }
+
+// IsJSON reports whether the file is written in JSON, and not in the native syntax.
+func (f *File) IsJSON() bool { return strings.HasSuffix(f.Name, ".json") }
 
 // Mentions reports whether a word occurs anywhere in the file, which is far cheaper than a walk of its syntax.
 func (f *File) Mentions(word string) bool { return bytes.Contains(f.Text, []byte(word)) }
