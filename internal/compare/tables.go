@@ -88,7 +88,7 @@ func releaseBumps(p *Pair) []model.ReleaseChange {
 // tabled returns the changes of value that the table of images and charts already shows.
 func tabled(p *Pair) map[[2]string]bool {
 	shown := map[[2]string]bool{}
-	for _, m := range releaseBumps(p) {
+	for _, m := range p.Changes.Releases {
 		shown[[2]string{m.Before.Version.Text, m.After.Version.Text}] = true
 	}
 	for _, c := range p.Changes.Containers {

@@ -67,20 +67,19 @@ func Folder(root string) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s: %w", root, withoutPath(err))
 	}
-	return newTree(append(entries, absentSubmodules(disk(root), entries)...), disk(root)), nil
+	return newTree(addAbsentSubmodules(disk(root), entries), disk(root)), nil
 }
 
 var submodulePath = regexp.MustCompile(`(?m)^\s*path\s*=\s*"?([^"\r\n]*[^"\s])`)
 
-// absentSubmodules returns the submodules that are not checked out, whose folders would otherwise pass for empty.
-func absentSubmodules(d disk, files []entry) []entry {
+// addAbsentSubmodules adds the submodules that are not checked out, whose folders would otherwise pass for empty.
+func addAbsentSubmodules(d disk, entries []entry) []entry {
 	text, _ := d.read(entry{path: ".gitmodules"})
-	var absent []entry
 	for _, match := range submodulePath.FindAllSubmatch(text, -1) {
 		dir := path.Clean(string(match[1]))
-		if fs.ValidPath(dir) && !slices.ContainsFunc(slices.Concat(files, absent), func(e entry) bool { return Within(dir, e.path) }) {
-			absent = append(absent, entry{path: dir, kind: submodule})
+		if fs.ValidPath(dir) && !slices.ContainsFunc(entries, func(e entry) bool { return Within(dir, e.path) }) {
+			entries = append(entries, entry{path: dir, kind: submodule})
 		}
 	}
-	return absent
+	return entries
 }

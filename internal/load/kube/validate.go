@@ -46,9 +46,12 @@ func Validate(target *model.Target, objects []*model.Object) {
 // that are applied as they stand, since kustomize fills that in wherever a later layer sets one.
 func ValidateSubjects(target *model.Target) {
 	for _, o := range target.Objects {
+		if o.Kind != "ClusterRoleBinding" {
+			continue
+		}
 		v := &validator{object: o}
 		for _, subject := range o.Get("subjects").Items() {
-			if o.Kind == "ClusterRoleBinding" && subject.Get("kind").Text() == "ServiceAccount" && !subject.Get("namespace").Exists() {
+			if subject.Get("kind").Text() == "ServiceAccount" && !subject.Get("namespace").Exists() {
 				v.reject(subject, fmt.Sprintf("Its subject `%s` has no `namespace`.", subject.Get("name").Text()), "Name the ServiceAccount's namespace.")
 			}
 		}

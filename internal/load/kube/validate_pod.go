@@ -84,6 +84,7 @@ func (v *validator) checkContainer(c model.Node) {
 		}
 	}
 }
+
 func (v *validator) checkProbe(probe model.Node, kind string) {
 	handlers := []string{"exec", "httpGet", "tcpSocket", "grpc"}
 	if probe.Exists() && !undecided(probe) && !slices.ContainsFunc(handlers, func(name string) bool { return probe.Get(name).Exists() }) {

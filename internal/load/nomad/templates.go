@@ -68,7 +68,7 @@ func readsPort(text string, p model.NomadPort) bool {
 // writes one there that nothing uses.
 func (r *reader) mountedFiles(task *block) {
 	config := task.first("config")
-	if !isContainer(task) || task.open || task.first("artifact") != nil || task.first("dispatch_payload") != nil {
+	if !isContainer(task) || task.open || task.first("template") == nil || task.first("artifact") != nil || task.first("dispatch_payload") != nil {
 		return
 	}
 	var written []string

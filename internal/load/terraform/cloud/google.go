@@ -15,8 +15,9 @@ var probeRange = netip.MustParsePrefix("35.191.0.0/16")
 type namedPort struct{ name, port model.Node }
 
 func (f *follower) followGoogle() {
+	firewall, rules := f.probeRules()
 	for _, service := range f.all("google_compute_backend_service", "google_compute_region_backend_service") {
-		admit := f.probeGate(service)
+		admit := f.probeGate(service, firewall, rules)
 		portName := service.Get("port_name")
 		serving := f.servingPorts(service, portName, !portName.Exists())
 		for _, port := range serving {
@@ -33,8 +34,7 @@ func (f *follower) followGoogle() {
 }
 
 // probeGate returns a function that checks a port against the rules that let Google's probes reach a service's machines.
-func (f *follower) probeGate(service *model.Object) func(kind model.CloudHopKind, port model.Node, doubtful bool) {
-	firewall, rules := f.probeRules()
+func (f *follower) probeGate(service, firewall *model.Object, rules []resource.Rule) func(kind model.CloudHopKind, port model.Node, doubtful bool) {
 	tags := f.machineTags(service)
 	var tagSites []model.Site
 	for _, tag := range tags {
