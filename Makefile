@@ -36,6 +36,7 @@ test-race:
 	CGO_ENABLED=1 go test -race -timeout 40m ./...
 
 golden:
+	go test ./internal/format/kubernetes/kustomize -run MergingTable -update
 	go test ./internal/cli -run '^Test(Cases|Docs|Released)' -update
 
 bench:

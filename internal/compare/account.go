@@ -23,6 +23,7 @@ type Ledger struct {
 	// Unread explains a file that no unit reads. It is false for one that is no infrastructure.
 	Unread func(file string) (model.Gap, bool)
 	Scrub  func(string) string
+	Parse  YAMLParser
 }
 
 // rank orders the statuses, so that the one which says most about a file wins.
@@ -38,7 +39,7 @@ type accountant struct {
 
 // Draw gives every changed file its status. This is the only place that does, so no format can forget to.
 func (l Ledger) Draw() Account {
-	a := &accountant{Ledger: l, edits: newEdits(l.Change), files: map[string]report.File{}, told: map[report.Skip]int{}}
+	a := &accountant{Ledger: l, edits: newEdits(l.Change, l.Parse), files: map[string]report.File{}, told: map[report.Skip]int{}}
 	for _, p := range l.Pairs {
 		if p.Part == model.Reached || p.Part == model.Idle {
 			a.enter(p)

@@ -19,17 +19,21 @@ import (
 	"github.com/planreview/planreview/internal/yamldoc"
 )
 
+// YAMLParser is yamldoc.Parse, or what remembers its results.
+type YAMLParser func(text []byte) ([]yamldoc.Doc, *yamldoc.Error)
+
 // edits tells the changed files whose meaning changes from those in which only comments, layout or the name do.
 type edits struct {
 	*tree.Change
+	parse YAMLParser
 	// through maps each path under which a changed file can be read to the changed files.
 	through  map[string][]string
 	cosmetic map[[2]string]bool
 	retags   []retag
 }
 
-func newEdits(change *tree.Change) *edits {
-	e := &edits{Change: change, through: map[string][]string{}, cosmetic: map[[2]string]bool{}}
+func newEdits(change *tree.Change, parse YAMLParser) *edits {
+	e := &edits{Change: change, parse: parse, through: map[string][]string{}, cosmetic: map[[2]string]bool{}}
 	for _, name := range change.Files {
 		for _, alias := range slices.Concat([]string{name}, change.Base.Aliases(name), change.Head.Aliases(name)) {
 			e.through[alias] = append(e.through[alias], name)
@@ -104,7 +108,7 @@ func (e *edits) isCosmetic(from, to string) bool {
 	case oldErr == nil && newErr == nil && bytes.Equal(before, after):
 		same = true
 	case source.IsYAML(to) || ext == ".json":
-		same = sameData(before, after)
+		same = e.sameData(before, after)
 	case slices.Contains([]string{".tf", ".tofu", ".tfvars", ".hcl", ".nomad"}, ext):
 		same = slices.EqualFunc(hclWords(before), hclWords(after), bytes.Equal)
 	}
@@ -113,13 +117,13 @@ func (e *edits) isCosmetic(from, to string) bool {
 }
 
 // sameData is false for a template, whose actions work inside comments too.
-func sameData(before, after []byte) bool {
+func (e *edits) sameData(before, after []byte) bool {
 	words := func(text []byte) int { return bytes.Count(text, []byte("{{")) + bytes.Count(text, []byte("#@")) }
 	if words(before) != words(after) {
 		return false
 	}
-	old, oldFault := yamldoc.Parse(before)
-	current, newFault := yamldoc.Parse(after)
+	old, oldFault := e.parse(before)
+	current, newFault := e.parse(after)
 	return oldFault == nil && newFault == nil && slices.EqualFunc(old, current, func(a, b yamldoc.Doc) bool { return reflect.DeepEqual(a.Value, b.Value) })
 }
 

@@ -15,6 +15,9 @@ type cacheKey struct {
 	result  reflect.Type
 }
 
+// Shared returns compute's result, and calls it once for each type of result.
+func Shared[T any](c *Cache, compute func() T) T { return Cached(c, nil, compute) }
+
 // Cached returns compute's result, and calls it once for each content and type of result.
 func Cached[T any](c *Cache, content []byte, compute func() T) T {
 	key := cacheKey{sha256.Sum256(content), reflect.TypeFor[T]()}

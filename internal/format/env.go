@@ -38,6 +38,15 @@ func (e Env) YAML(name string) ([]yamldoc.Doc, error) {
 	if err != nil {
 		return nil, err
 	}
+	docs, fault := e.Parse(text)
+	if fault != nil {
+		return docs, fault
+	}
+	return docs, nil
+}
+
+// Parse is yamldoc.Parse, once for each text.
+func (e Env) Parse(text []byte) ([]yamldoc.Doc, *yamldoc.Error) {
 	type parsed struct {
 		docs  []yamldoc.Doc
 		fault *yamldoc.Error
@@ -46,10 +55,7 @@ func (e Env) YAML(name string) ([]yamldoc.Doc, error) {
 		docs, fault := yamldoc.Parse(text)
 		return parsed{docs, fault}
 	})
-	if result.fault != nil {
-		return result.docs, result.fault
-	}
-	return result.docs, nil
+	return result.docs, result.fault
 }
 
 // Record files an error of Env.YAML under the target: a syntax error as a fault, an unreadable file as a gap.

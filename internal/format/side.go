@@ -80,7 +80,7 @@ func (r *Run) newSide(env Env, files *tree.Tree, formats []Format) *Side {
 	env.Tree = files
 	s := &Side{Env: env, Run: r, byKind: map[model.TargetKind]Index{}}
 	s.YAMLFiles = sync.OnceValue(func() []string {
-		names := files.Find(".", func(name string) bool { return source.IsYAML(name) && !layout.Ignored(name) })
+		names := files.Find(".", IsDeployedYAML)
 		files.Prefetch(names)
 		return names
 	})
@@ -123,12 +123,17 @@ func (s *Side) Covered(units []model.Unit) []model.Unit {
 }
 
 // Grep returns the YAML files, anywhere in the tree, whose text matches.
-func (s *Side) Grep(match func(text []byte) bool) []string {
-	return slices.DeleteFunc(slices.Clone(s.YAMLFiles()), func(name string) bool {
-		text, err := s.Tree.Text(name)
-		return err != nil || !match(text)
-	})
+func (s *Side) Grep(match func(text []byte) bool) (names []string) {
+	for name, text := range s.Tree.Texts(IsDeployedYAML) {
+		if len(text) > 0 && match(text) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
+
+// IsDeployedYAML reports whether a path is that of YAML which may be deployed.
+func IsDeployedYAML(name string) bool { return source.IsYAML(name) && !layout.Ignored(name) }
 
 // Unloaded drops the units that one of the pairs stands for.
 func Unloaded(units []model.Unit, pairs []*model.Pair) []model.Unit {

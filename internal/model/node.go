@@ -3,7 +3,6 @@ package model
 import (
 	"encoding/json"
 	"iter"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -78,8 +77,13 @@ func (n Node) Each(steps ...string) []Node {
 func (n Node) Fields() iter.Seq2[string, Node] {
 	return func(yield func(string, Node) bool) {
 		fields, _ := n.Value.(map[string]any)
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			if !yield(name, n.Get(name)) {
+		names := make([]string, 0, 8)
+		for name := range fields {
+			names = append(names, name)
+		}
+		slices.Sort(names)
+		for _, name := range names {
+			if !yield(name, Node{At: n.At.Field(name), Value: fields[name]}) {
 				return
 			}
 		}
@@ -106,7 +110,11 @@ func (n Node) Text() string {
 
 // Int returns a whole number, quoted or not.
 func (n Node) Int() (int, bool) {
-	i, err := strconv.Atoi(n.Text())
+	text := n.Text()
+	if text == "" {
+		return 0, false
+	}
+	i, err := strconv.Atoi(text)
 	return i, err == nil
 }
 

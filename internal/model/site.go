@@ -63,7 +63,12 @@ func Anchor(id string, lines ...source.Range) Site {
 
 // Field returns the site of a value nested in this one.
 func (s Site) Field(names ...string) Site {
-	return Site{Object: s.Object, Path: slices.Concat(s.Path, names)}
+	if len(names) == 0 {
+		return s
+	}
+	path := make(Path, len(s.Path)+len(names))
+	copy(path[copy(path, s.Path):], names)
+	return Site{Object: s.Object, Path: path}
 }
 
 // Index returns the site of an element of this list.

@@ -196,3 +196,57 @@ func TestATerragruntUnitsModuleIsFetched(t *testing.T) {
 		t.Errorf("a new name gives %s", render.Text(out, render.Options{}))
 	}
 }
+
+func TestASourceThatOneUserCannotFetchIsNotReviewed(t *testing.T) {
+	t.Parallel()
+	origin := fetchtest.New(t)
+	for _, version := range []string{"v1", "v2"} {
+		origin.Commit("platform", version, map[string]string{"deploy/web.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata: {release: " + version + "}\n"})
+	}
+	const user = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: %s}\nspec: {interval: 1h, prune: true, path: '%s', sourceRef: {kind: GitRepository, name: platform}}\n"
+	for folder, want := range map[string]string{"./deploy": "changes", "./${FOLDER}": "not_reviewed"} {
+		files := map[string]string{
+			"sources/platform.yaml": "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: platform}\nspec: {interval: 1h, url: 'http://HOST/platform.git', ref: {tag: v1}}\n",
+			"east/web.yaml":         fmt.Sprintf(user, "east", "./deploy"), "west/web.yaml": fmt.Sprintf(user, "west", folder),
+		}
+		if out := fetching(t, origin, files, "sources/platform.yaml", "tag: v1", "tag: v2"); told(out) != want {
+			t.Errorf("a user of %s gives %s:\n%s", folder, told(out), render.Text(out, render.Options{}))
+		}
+	}
+}
+
+func TestALockFileDecidesADependencysVersion(t *testing.T) {
+	t.Parallel()
+	origin := fetchtest.New(t)
+	for _, version := range []string{"1.0.0", "1.1.0", "1.2.0"} {
+		origin.Chart("web", version, map[string]string{"templates/web.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata: {edition: 'of-" + version + "'}\n"})
+	}
+	files := map[string]string{
+		"shop/Chart.yaml": "apiVersion: v2\nname: shop\nversion: 0.1.0\ndependencies:\n  - {name: web, repository: 'http://HOST/charts', version: 1.x}\n",
+		"shop/Chart.lock": "dependencies:\n  - {name: web, repository: 'http://HOST/charts', version: 1.0.0}\n",
+	}
+	out := fetching(t, origin, files, "shop/Chart.lock", "1.0.0", "1.1.0")
+	if text := render.Text(out, render.Options{}); told(out) != "changes" || !strings.Contains(text, "of-1.1.0") || strings.Contains(text, "1.2.0") {
+		t.Errorf("it gives %s:\n%s", told(out), text)
+	}
+}
+
+func TestAFileOfValuesIsReadFromAFetchedChart(t *testing.T) {
+	t.Parallel()
+	origin := fetchtest.New(t)
+	origin.Chart("web", "1.0.0", map[string]string{
+		"values.yaml": "level: info\n", "values-loud.yaml": "level: verbose\n", "templates/web.yaml": strings.ReplaceAll(webTemplate, "KEY", "level"),
+	})
+	for tool, text := range map[string]string{
+		"Argo CD": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n" +
+			"  source: {repoURL: 'http://HOST/charts', chart: web, targetRevision: 1.0.0, helm: {valueFiles: [values.yaml]}}\n",
+		"Flux": "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: web}\nspec: {url: 'http://HOST/charts'}\n---\n" +
+			"apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: web}\nspec:\n  interval: 1h\n" +
+			"  chart: {spec: {chart: web, version: 1.0.0, valuesFiles: [values.yaml], sourceRef: {kind: HelmRepository, name: web}}}\n",
+	} {
+		out := fetching(t, origin, map[string]string{"apps/web.yaml": text}, "apps/web.yaml", "[values.yaml]", "[values.yaml, values-loud.yaml]")
+		if text := render.Text(out, render.Options{}); told(out) != "changes" || !strings.Contains(text, "verbose") {
+			t.Errorf("%s gives %s:\n%s", tool, told(out), text)
+		}
+	}
+}

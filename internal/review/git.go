@@ -78,6 +78,13 @@ func Open(ctx context.Context, repo *tree.Repo, revisions Revisions) (*tree.Chan
 }
 
 func readTrees(ctx context.Context, repo *tree.Repo, resolved Revisions) (*tree.Change, error) {
+	if resolved.Head != "" {
+		base, head, err := repo.Trees(ctx, resolved.Base, resolved.Head)
+		if err != nil {
+			return nil, err
+		}
+		return tree.Compare(base, head), nil
+	}
 	base, head := tree.Memory(nil), tree.Memory(nil)
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
@@ -87,11 +94,7 @@ func readTrees(ctx context.Context, repo *tree.Repo, resolved Revisions) (*tree.
 		return err
 	})
 	reading.Go(func() (err error) {
-		if resolved.Head == "" {
-			head, err = repo.WorkingTree(ctx)
-		} else {
-			head, err = repo.Tree(ctx, resolved.Head)
-		}
+		head, err = repo.WorkingTree(ctx)
 		return err
 	})
 	if err := reading.Wait(); err != nil {

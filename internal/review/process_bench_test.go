@@ -131,6 +131,27 @@ func BenchmarkProcess(b *testing.B) {
 				complete: func(out *report.Report) bool { return len(out.Images) == 1 && len(out.Targets) == 1 },
 			}.run(b, program)
 		})
+		b.Run(fmt.Sprint("cluster-", 10*scale), func(b *testing.B) {
+			base := fleet(10*scale, 20)
+			race{
+				repo:     committed(b, base, edited(b, base, "clusters/c7/a7.yaml", "1.4.0", "1.4.1")),
+				complete: func(out *report.Report) bool { return len(out.Images) == 1 },
+			}.run(b, program)
+		})
+		b.Run(fmt.Sprint("manifests-", 300*scale), func(b *testing.B) {
+			race{
+				repo:     committed(b, flatFolder(300*scale, "1.4.0"), flatFolder(300*scale, "1.4.1")),
+				complete: func(out *report.Report) bool { return len(out.Images) == 300*scale },
+			}.run(b, program)
+		})
+		b.Run(fmt.Sprint("overlay-", 1000*scale), func(b *testing.B) {
+			base := longOverlay(1000 * scale)
+			race{
+				repo:     committed(b, base, edited(b, base, "k8s/a7.yaml", "1.4.0", "1.4.1")),
+				peer:     peer("kustomize build ../base/k8s && kustomize build k8s | " + conftest + "-"),
+				complete: func(out *report.Report) bool { return len(out.Images) == 1 },
+			}.run(b, program)
+		})
 		b.Run(fmt.Sprint("unit-", 200*scale), func(b *testing.B) {
 			race{
 				repo:     manyUnits(b, 200*scale),

@@ -25,7 +25,7 @@ func (r *run) report(ctx context.Context, engine *policy.Engine, pairs []*model.
 	r.listTargets(out, pairs)
 
 	ledger := compare.Ledger{
-		Change: r.Change, Pairs: pairs, Open: out.Findings, Scrub: r.message,
+		Change: r.Change, Pairs: pairs, Open: out.Findings, Scrub: r.message, Parse: r.Head.Parse,
 		Unread: func(file string) (model.Gap, bool) { return unread.Explain(r.Run, file) },
 	}
 	if r.Linting {

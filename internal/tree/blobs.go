@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -35,8 +36,11 @@ type blobs struct {
 func (b *blobs) read(e entry) ([]byte, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.load([]entry{e})
-	found := b.cache[e.id]
+	found, ok := b.cache[e.id]
+	if !ok {
+		b.load([]entry{e})
+		found = b.cache[e.id]
+	}
 	return found.data, found.err
 }
 
@@ -96,17 +100,14 @@ func (b *blobs) exchange(ids []string) int {
 }
 
 func (b *blobs) next() (blob, error) {
-	header, err := b.out.ReadString('\n')
+	// <id> <type> <size>, or <id> missing
+	header, err := b.out.ReadSlice('\n')
 	if err != nil {
 		return blob{}, err
 	}
-	fields := strings.Fields(header)
-	if len(fields) != 3 {
+	size, err := strconv.Atoi(string(header[bytes.LastIndexByte(header, ' ')+1 : len(header)-1]))
+	if err != nil {
 		return blob{}, errAbsent
-	}
-	size, err := strconv.Atoi(fields[2])
-	if err != nil {
-		return blob{}, err
 	}
 	if size > MaxFileSize {
 		_, err = b.out.Discard(size + 1)

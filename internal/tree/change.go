@@ -17,6 +17,7 @@ type Change struct {
 	// Files lists, in order, every path that was added, removed or edited.
 	Files []string
 
+	differs        map[string]bool
 	added, removed []entry
 	renames        func() map[string]string
 
@@ -42,14 +43,15 @@ func Compare(base, head *Tree) *Change {
 			before, after = before[1:], after[1:]
 		}
 	}
+	c.differs = make(map[string]bool, len(c.Files))
+	for _, name := range c.Files {
+		c.differs[name] = true
+	}
 	return c
 }
 
 // Changed reports whether a path was added, removed or edited.
-func (c *Change) Changed(name string) bool {
-	_, ok := slices.BinarySearch(c.Files, name)
-	return ok
-}
+func (c *Change) Changed(name string) bool { return c.differs[name] }
 
 // OldName returns the path that a file of the head had at the base. It is false for a new file.
 func (c *Change) OldName(name string) (string, bool) {

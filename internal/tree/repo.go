@@ -149,29 +149,3 @@ func (r *Repo) Remotes(ctx context.Context) []string {
 	}
 	return urls
 }
-
-// Tree returns the files of a commit.
-func (r *Repo) Tree(ctx context.Context, commit string) (*Tree, error) {
-	out, err := r.git(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
-	if err != nil {
-		return nil, fmt.Errorf("cannot list commit %.9s: %w. Run `git fetch`", commit, err)
-	}
-	entries := make([]entry, 0, strings.Count(out, "\x00"))
-	for record := range records(out) {
-		// <mode> <type> <id>\t<path>
-		head, name, _ := strings.Cut(record, "\t")
-		entries = append(entries, entry{path: name, id: head[strings.LastIndexByte(head, ' ')+1:], kind: kindOfMode(head)})
-	}
-	return newTree(entries, r.blobs), nil
-}
-
-func kindOfMode(record string) entryKind {
-	switch {
-	case strings.HasPrefix(record, "120000"):
-		return symlink
-	case strings.HasPrefix(record, "160000"):
-		return submodule
-	default:
-		return regular
-	}
-}

@@ -46,6 +46,7 @@ type entry struct {
 // contents supplies the bytes of a tree's entries. A symlink's content is its destination.
 type contents interface {
 	read(e entry) ([]byte, error)
+	// prefetch makes reading the entries cheap.
 	prefetch(entries []entry)
 }
 
@@ -167,6 +168,10 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 	if !ok {
 		return nil, fmt.Errorf("`%s`: %w", name, fs.ErrNotExist)
 	}
+	return t.readEntry(name, e)
+}
+
+func (t *Tree) readEntry(name string, e entry) ([]byte, error) {
 	data, err := t.contents.read(e)
 	if err != nil {
 		return nil, unreadable(name, err)

@@ -215,3 +215,31 @@ func TestAroundClimbsToWhatAnOverlayNeeds(t *testing.T) {
 		t.Errorf("the scope is %s %v", scope.Root, scope.Paths)
 	}
 }
+
+func TestADerivedListingIsTheListedOne(t *testing.T) {
+	r, random := testrepo.New(t), rand.New(rand.NewPCG(3, 4))
+	names := []string{"a", "a/b", "a.b", "a-b/c", "a/b/c", "b", "설정"}
+	var commits []string
+	for range 12 {
+		for range 3 {
+			name := names[random.IntN(len(names))]
+			for _, inTheWay := range names {
+				if info, err := os.Lstat(r.Path(inTheWay)); err == nil && (inTheWay == name || Within(inTheWay, name) && !info.IsDir()) {
+					_ = os.RemoveAll(r.Path(inTheWay))
+				}
+			}
+			if r.Write(name, fmt.Sprint(random.Int())); random.IntN(3) == 0 {
+				_ = os.Remove(r.Path(name))
+				link(t, "elsewhere", r.Path(name))
+			}
+		}
+		commits = append(commits, r.Commit())
+	}
+	repo := open(t, r.Dir)
+	for _, commit := range commits {
+		_, derived, err := repo.Trees(t.Context(), commits[random.IntN(len(commits))], commit)
+		if listed := must(repo.Tree(t.Context(), commit)); err != nil || !slices.Equal(derived.entries, listed.entries) {
+			t.Fatalf("derived %v, listed %v: %v", derived, listed.entries, err)
+		}
+	}
+}

@@ -4,13 +4,9 @@ package worker
 
 import (
 	"context"
-	"encoding/gob"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"runtime"
+	"sync"
 	"time"
 )
 
@@ -31,6 +27,8 @@ type Job struct {
 	Input    []byte
 	// Known answers the questions that the renderer is sure to ask, which saves a round trip for each.
 	Known map[string]File
+	// Brief is set for a job that takes less time than a process takes to start.
+	Brief bool
 }
 
 // Result is what a renderer made of a job.
@@ -66,11 +64,16 @@ type message struct {
 	Panicked bool
 }
 
+// startTime is about how long a worker takes to start, and so how long a brief job waits for a busy one.
+const startTime = 40 * time.Millisecond
+
 // Pool starts workers as they are needed, up to one a core, and reuses them.
 type Pool struct {
 	deadline time.Duration
-	slots    chan struct{}
-	idle     chan *process
+	// slots holds a token for each process, and idle those that have no job.
+	slots   chan struct{}
+	idle    chan *process
+	warming sync.Once
 }
 
 // NewPool returns a pool without processes. Close it when done.
@@ -82,27 +85,70 @@ func NewPool(deadline time.Duration) *Pool {
 // Close stops the workers. No job may be running.
 func (p *Pool) Close() {
 	for len(p.idle) > 0 {
-		(<-p.idle).stop()
+		p.retire(<-p.idle)
 	}
+}
+
+// Warm starts the first worker, so that it is ready when the first job is.
+func (p *Pool) Warm() {
+	p.warming.Do(func() {
+		select {
+		case p.slots <- struct{}{}:
+			if w, err := p.start(); err == nil { // Run reports a failure.
+				p.idle <- w
+			}
+		default:
+		}
+	})
+}
+
+// take returns an idle worker, or a new one where there is room.
+func (p *Pool) take(ctx context.Context, job Job) (*process, error) {
+	var patience time.Duration
+	if job.Brief && len(p.slots) > 0 {
+		patience = startTime
+	}
+	select {
+	case w := <-p.idle:
+		return w, nil
+	case <-time.After(patience):
+	}
+	if len(p.idle) > 0 {
+		return p.take(ctx, job)
+	}
+	select {
+	case w := <-p.idle:
+		return w, nil
+	case p.slots <- struct{}{}:
+		return p.start()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// start fills the slot that the caller has taken.
+func (p *Pool) start() (*process, error) {
+	w, err := start()
+	if err != nil {
+		<-p.slots
+		return nil, fmt.Errorf("cannot start a worker process: %w", err)
+	}
+	return w, nil
+}
+
+// retire stops a worker, frees its slot and returns its exit status.
+func (p *Pool) retire(w *process) int {
+	defer func() { <-p.slots }()
+	return w.stop()
 }
 
 // Run renders one job. A *StoppedError concerns that job alone; any other error concerns the run.
 func (p *Pool) Run(ctx context.Context, job Job, files Files) (Result, error) {
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return Result{}, ctx.Err()
+	w, err := p.take(ctx, job)
+	if err != nil {
+		return Result{}, err
 	}
-	var w *process
-	select {
-	case w = <-p.idle:
-	default:
-		var err error
-		if w, err = start(); err != nil {
-			return Result{}, fmt.Errorf("cannot start a worker process: %w", err)
-		}
-	}
+
 	limited, cancel := context.WithTimeout(ctx, p.deadline)
 	defer cancel()
 	spare := context.AfterFunc(limited, func() { _ = w.cmd.Process.Kill() })
@@ -111,7 +157,7 @@ func (p *Pool) Run(ctx context.Context, job Job, files Files) (Result, error) {
 		p.idle <- w
 		return *answer.Result, nil
 	}
-	code := w.stop()
+	code := p.retire(w)
 	switch {
 	case ctx.Err() != nil:
 		return Result{}, ctx.Err()
@@ -124,62 +170,4 @@ func (p *Pool) Run(ctx context.Context, job Job, files Files) (Result, error) {
 	default:
 		return Result{}, &StoppedError{"it crashes on this input"}
 	}
-}
-
-type process struct {
-	cmd     *exec.Cmd
-	stdin   io.Closer
-	encoder *gob.Encoder
-	decoder *gob.Decoder
-}
-
-func start() (*process, error) {
-	// A program that does not call ServeIfWorker would start copies of itself without end.
-	if os.Getenv(workerVariable) != "" {
-		return nil, errors.New("a worker cannot start another")
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	// The process outlives the job that starts it; Run and Close stop it. Its stderr can quote secrets and goes nowhere.
-	cmd := exec.CommandContext(context.Background(), self)
-	cmd.Env = []string{workerVariable + "=1", "PATH=", "GOMAXPROCS=2", "GOGC=200"}
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	return &process{cmd: cmd, stdin: stdin, encoder: gob.NewEncoder(stdin), decoder: gob.NewDecoder(stdout)}, nil
-}
-
-func (w *process) converse(job Job, files Files) (message, error) {
-	err := w.encoder.Encode(job)
-	for err == nil {
-		var m message
-		if err = w.decoder.Decode(&m); err != nil {
-			break
-		}
-		if m.Result != nil || m.Panicked {
-			return m, nil
-		}
-		err = w.encoder.Encode(files(m.Ask))
-	}
-	return message{}, err
-}
-
-// stop ends the process and returns its exit status.
-func (w *process) stop() int {
-	_ = w.stdin.Close()
-	_ = w.cmd.Process.Kill()
-	if exit, ok := errors.AsType[*exec.ExitError](w.cmd.Wait()); ok {
-		return exit.ExitCode()
-	}
-	return 0
 }

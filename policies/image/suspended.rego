@@ -33,10 +33,14 @@ bumps contains {"at": change.after.image.at, "version": change.after.image.tag, 
 holders(owner) := [input.gitops.deployer] if {
 	is_string(input.gitops.deployer.suspended)
 } else := [release |
+	some release in suspended
+	installs(release, owner)
+]
+
+suspended := [release |
 	some release in input.objects
 	release.kind == "HelmRelease"
 	release.body.spec.suspend == true
-	installs(release, owner)
 ]
 
 installs(release, owner) if release.at == owner.at

@@ -19,9 +19,13 @@ findings contains {
 	not change.bump in {"", "added", "removed", "digest"}
 	change.before.image.tag != change.after.image.tag
 
-	some thing in input.objects
-	thing.name == change.workload.name
+	some i, version in object.get(versions, change.workload.name, {})
+	trim_prefix(version, "v") == trim_prefix(change.before.image.tag, "v")
+	thing := input.objects[i]
+}
+
+versions[thing.name][i] := version if {
+	some i, thing in input.objects
 	version := thing.body.metadata.labels["app.kubernetes.io/version"]
 	is_string(version)
-	trim_prefix(version, "v") == trim_prefix(change.before.image.tag, "v")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/planreview/planreview/internal/layout"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/source"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 // declarations says, from their text alone, which files may hold a deployer that names a path.
@@ -56,10 +57,23 @@ func (p *pathIndex) find(names []string) []string {
 	return slices.Compact(files)
 }
 
+// suspects are the files that may hold a deployer or be a helmfile, on either side.
+type suspects []string
+
+func findSuspects(change *tree.Change) (files suspects) {
+	for name, text := range change.Texts(func(name string) bool { return format.IsDeployedYAML(name) || path.Ext(name) == ".gotmpl" }) {
+		if deploy.Mentioned(text) || bytes.Contains(text, []byte("releases:")) {
+			files = append(files, name)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
 func (x *index) findDeclarations() *declarations {
-	d := &declarations{helmfiles: x.Tree.Find(".", func(name string) bool { return path.Ext(name) == ".gotmpl" && helmfile.Is(x.Tree, name) })}
-	for _, file := range x.YAMLFiles() {
-		if text, _ := x.Tree.Text(file); deploy.Mentioned(text) {
+	d := &declarations{}
+	for _, file := range format.Shared(x.Cache, func() suspects { return findSuspects(x.Run.Change) }) {
+		if text, _ := x.Tree.Text(file); source.IsYAML(file) && deploy.Mentioned(text) {
 			paths := format.Cached(x.Cache, text, func() deploy.Paths { return deploy.PathsIn(text) })
 			d.files = append(d.files, file)
 			d.folders.add(paths.Folders, file)
@@ -107,6 +121,11 @@ func (x *index) readersOf(file string) []string {
 	if len(names) == 0 {
 		return nil
 	}
+	return x.declaring(marks, names)
+}
+
+// declaring returns the files of deployers whose text has one of the marks and one of the names.
+func (x *index) declaring(marks, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(x.declared().files), func(name string) bool {
 		text, _ := x.Tree.Text(name)
 		has := func(word string) bool { return bytes.Contains(text, []byte(word)) }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -74,28 +73,32 @@ func (x *index) locate(s *renderedSource) *elsewhere {
 
 // isFetchedSource reports whether an object is a Flux source that is fetched for all its users, whose units then show what it does.
 func (x *index) isFetchedSource(o *model.Object) (used bool) {
-	address := o.Get("spec", "url").Text()
-	if x.Fetcher == nil || o.Kind != "OCIRepository" && o.Kind != "GitRepository" || !strings.Contains(address, "://") ||
-		model.IsUnknown(fmt.Sprint(address, o.Get("spec", "ref").Value)) || x.isOrigin(deploy.Normalise(address)) {
+	if x.Fetcher == nil || o.Kind != "OCIRepository" && o.Kind != "GitRepository" {
 		return false
 	}
-	for _, file := range x.declared().files {
-		if text, _ := x.Tree.Text(file); !bytes.Contains(text, []byte(o.Name)) {
-			continue
-		}
-		for _, user := range x.objectsIn(file) {
-			for _, s := range deploy.Sources(user) {
-				if s.From.Get("kind").Text() != o.Kind || s.From.Get("name").Text() != o.Name {
-					continue
-				}
-				if o.Kind == "OCIRepository" && s.Tool != deploy.HelmRelease || o.Kind == "GitRepository" && (x.isOwn(s.Repository) || x.Tree.IsDir(s.Dir()) && x.isHere(s.Repository, s.Dir())) {
+	for _, parent := range x.holdersOf(x.declaring([]string{o.Kind}, []string{o.Name})) {
+		for _, s := range parent.render().sources {
+			if s.From.Get("kind").Text() != o.Kind || s.From.Get("name").Text() != o.Name {
+				continue
+			}
+			// Another cluster can have its own source of this name.
+			if from := x.sourceObject(s); from == nil || from.Get("spec", "url").Text() == o.Get("spec", "url").Text() {
+				if used = true; s.origin() == nil {
 					return false
 				}
-				used = true
 			}
 		}
 	}
 	return used
+}
+
+// holdersOf returns the deployments that hold one of some files of deployers.
+func (x *index) holdersOf(files []string) []*deployment {
+	holders := x.loose(files)
+	for _, unit := range x.users(files) {
+		holders = append(holders, x.find(unit))
+	}
+	return holders
 }
 
 // sameOrigin reports whether two sources are fetched from the same place, or neither is.

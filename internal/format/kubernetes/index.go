@@ -25,8 +25,8 @@ import (
 
 // Format is Kubernetes.
 var Format = format.Format{
-	Kinds: []model.TargetKind{model.Overlay, model.Chart, model.Manifests, model.Helmfile},
-	Index: newIndex, Wants: wants, Relate: relate,
+	Kinds:  []model.TargetKind{model.Overlay, model.Chart, model.Manifests, model.Helmfile},
+	Expect: expect, Index: newIndex, Wants: wants, Relate: relate,
 	Renderers: map[string]worker.Renderer{kustomize.Renderer: kustomize.Render, helm.Renderer: helm.Render, gotmpl.Renderer: gotmpl.Render},
 }
 
@@ -46,7 +46,7 @@ type index struct {
 }
 
 func newIndex(s *format.Side) format.Index {
-	x := &index{Side: s, graph: newKustomizations(s.Env)}
+	x := &index{Side: s, graph: newKustomizations(s)}
 	x.graph.deployed = x.isDeclaredOverlay
 	x.declared, x.votes, x.unrestricted = sync.OnceValue(x.findDeclarations), sync.OnceValue(x.countVotes), sync.OnceValue(x.findUnrestricted)
 	x.sourceFiles = sync.OnceValue(func() []string {
@@ -56,6 +56,23 @@ func newIndex(s *format.Side) format.Index {
 		return slices.DeleteFunc(slices.Clone(x.YAMLFiles()), func(name string) bool { return path.Base(name) != "Chart.yaml" })
 	})
 	return x
+}
+
+// expect guesses from the files around a change, and starts a worker where one will have to build.
+func expect(r *format.Run, file string) model.TargetKind {
+	if !isData(file) {
+		return ""
+	}
+	for _, dir := range layout.Above(file) {
+		if kustomize.FileIn(r.Head.Tree, dir) != "" {
+			r.Head.Workers.Warm()
+			return model.Overlay
+		} else if r.Head.Tree.IsFile(path.Join(dir, "Chart.yaml")) {
+			r.Head.Workers.Warm()
+			return model.Chart
+		}
+	}
+	return ""
 }
 
 // other returns the index of the other side.

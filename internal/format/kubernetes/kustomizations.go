@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"slices"
@@ -15,40 +16,50 @@ import (
 )
 
 // kustomizations answers which kustomizations use a path. Parsing thousands of them would cost more than a
-// whole review, so it indexes their words, and parses only those with a word that resolves to the path.
+// whole review, so it parses only those with a word that resolves to the path.
 type kustomizations struct {
-	env format.Env
-	// mentions maps a path to the folders whose kustomization might name it. The key "" lists them all.
-	mentions func() map[string][]string
-	parsed   sync.Map
+	env    format.Env
+	climbs func() climbs
+	parsed sync.Map
 	// deployed reports whether the settings call a folder an overlay.
 	deployed func(dir string) bool
 }
 
-func newKustomizations(env format.Env) *kustomizations {
-	k := &kustomizations{env: env}
-	k.mentions = sync.OnceValue(k.index)
-	return k
+// climbs maps a path to the folders whose kustomization, on either side, might name it by way of "..".
+// The key "" lists them all. Any other word leads to a path below its kustomization.
+type climbs map[string][]string
+
+func newKustomizations(s *format.Side) *kustomizations {
+	return &kustomizations{env: s.Env, climbs: sync.OnceValue(func() climbs {
+		return format.Shared(s.Cache, func() climbs { return findClimbs(s.Run.Change) })
+	})}
 }
 
-func isSeparator(r rune) bool { return r <= ' ' || strings.ContainsRune(`"',[]{}=`, r) }
-
-func (k *kustomizations) index() map[string][]string {
-	files := k.env.Tree.Find(".", kustomize.IsKustomization)
-	k.env.Tree.Prefetch(files)
-	mentions := make(map[string][]string, 8*len(files))
-	for _, file := range files {
+func findClimbs(change *tree.Change) climbs {
+	found := climbs{}
+	for file, text := range change.Texts(kustomize.IsKustomization) {
 		dir := path.Dir(file)
-		mentions[""] = append(mentions[""], dir)
-		text, _ := k.env.Tree.Text(file) // A build reports one that cannot be read.
-		for word := range strings.FieldsFuncSeq(string(text), isSeparator) {
-			if word != "-" && word[len(word)-1] != ':' {
-				name := path.Join(dir, word)
-				mentions[name] = append(mentions[name], dir)
+		found[""] = append(found[""], dir)
+		for at := bytes.Index(text, []byte("..")); at >= 0; at = bytes.Index(text, []byte("..")) {
+			start, end := bytes.LastIndexFunc(text[:at], kustomize.IsSeparator)+1, len(text)
+			if n := bytes.IndexFunc(text[at:], kustomize.IsSeparator); n >= 0 {
+				end = at + n
 			}
+			name := path.Join(dir, string(text[start:end]))
+			found[name], text = append(found[name], dir), text[end:]
 		}
 	}
-	return mentions
+	return found
+}
+
+// mentioning returns the folders whose kustomization might name a path.
+func (k *kustomizations) mentioning(name string) []string {
+	if strings.ContainsFunc(name, kustomize.IsSeparator) {
+		return slices.Compact(slices.Sorted(slices.Values(k.climbs()[""])))
+	}
+	dirs := slices.Concat(k.climbs()[name], layout.Above(name))
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }
 
 // file returns the kustomization of a folder, or nil.
@@ -69,13 +80,8 @@ func (k *kustomizations) file(dir string) *kustomize.File {
 func (k *kustomizations) naming(name string) []string {
 	var dirs []string
 	for _, alias := range append(k.env.Tree.Aliases(name), name) {
-		candidates := k.mentions()[alias]
-		if strings.ContainsFunc(alias, isSeparator) {
-			candidates = k.mentions()[""]
-		}
-		for _, dir := range candidates {
-			// One that does not parse still counts, or its bases would pass for overlays.
-			if f := k.file(dir); f != nil && dir != name && (f.Err != nil || f.Names(alias)) {
+		for _, dir := range k.mentioning(alias) {
+			if f := k.file(dir); f != nil && dir != name && f.Names(alias) {
 				dirs = append(dirs, dir)
 			}
 		}

@@ -87,6 +87,8 @@ func (x *index) places(file string) (places []model.Unit) {
 
 // users returns the units that hold one of the files.
 func (x *index) users(files []string) []model.Unit {
+	x.Tree.Prefetch(slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !isData(name) }))
+	x.each(len(files), func(i int) { x.places(files[i]) })
 	held := map[model.Unit][]string{}
 	for _, file := range files {
 		for _, place := range x.places(file) {

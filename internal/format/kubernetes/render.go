@@ -194,9 +194,6 @@ func (x *index) build(ctx context.Context, t *model.Target, d *deployment) (b bu
 	return b, err
 }
 
-// namespaceHolders are the kinds in which kustomize sets a namespace in more than the usual place.
-var namespaceHolders = []string{"Namespace", "RoleBinding", "ClusterRoleBinding", "APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
-
 // buildFolder reads plain manifests. Flux generates a kustomization for them, which is built only where it does more than place them.
 func (x *index) buildFolder(ctx context.Context, t *model.Target, s *renderedSource) ([]*model.Object, error) {
 	root := kustomize.Root{Edits: s.Edits, At: s.Path.At}
@@ -215,7 +212,7 @@ func (x *index) buildFolder(ctx context.Context, t *model.Target, s *renderedSou
 	if s.Tool != deploy.Kustomization || s.Namespace == "" {
 		return objects, nil
 	}
-	if len(t.Gaps) == 0 && slices.ContainsFunc(objects, func(o *model.Object) bool { return slices.Contains(namespaceHolders, o.Kind) }) {
+	if len(t.Gaps) == 0 && slices.ContainsFunc(objects, func(o *model.Object) bool { return slices.Contains(kustomize.NamespaceHolders, o.Kind) }) {
 		return kustomize.Build(ctx, x.Env, t, root)
 	}
 	keepIdentities(objects)

@@ -20,7 +20,14 @@ import (
 )
 
 // Format is the source of Terraform and OpenTofu.
-var Format = format.Format{Kinds: []model.TargetKind{model.TerraformRoot}, Index: newIndex, Relate: change.Relate}
+var Format = format.Format{Kinds: []model.TargetKind{model.TerraformRoot}, Expect: expect, Index: newIndex, Relate: change.Relate}
+
+func expect(_ *format.Run, file string) model.TargetKind {
+	if module.IsSourceFile(file) || module.IsValuesFile(file) || isUnitFile(file) {
+		return model.TerraformRoot
+	}
+	return ""
+}
 
 // index finds roots and published modules. Inner modules belong to the units that call them.
 type index struct {
@@ -41,7 +48,7 @@ type index struct {
 }
 
 func newIndex(s *format.Side) format.Index {
-	x := &index{Side: s, graph: sync.OnceValue(func() *moduleGraph { return scanModules(s.Env) })}
+	x := &index{Side: s, graph: sync.OnceValue(func() *moduleGraph { return scanModules(s) })}
 	x.scripts = sync.OnceValue(func() []string { return x.findScripts(setterMarks) })
 	x.claims, x.outputReads = sync.OnceValue(x.findClaims), sync.OnceValue(x.findOutputReads)
 	x.schemas = sync.OnceValue(func() schemas.Set {

@@ -2,6 +2,8 @@ package terraform
 
 import (
 	"bytes"
+	"cmp"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -44,20 +46,32 @@ var (
 	literalPath = regexp.MustCompile(`file(?:base64|md5|(?:base64)?sha\d+)?\(\s*"(?:[^"]*["/])?[\w.@+-]+"`)
 )
 
-func scanModules(env format.Env) *moduleGraph {
-	g := &moduleGraph{folders: map[string]*moduleFolder{}, callers: map[string][]string{}, mentions: map[string][]string{}}
-	files := env.Tree.Find(".", func(name string) bool {
-		return module.IsSourceFile(name) && !layout.Ignored(name)
-	})
-	env.Tree.Prefetch(files)
-	for _, file := range files {
-		dir := path.Dir(file)
-		text, _ := env.Tree.Text(file) // The loader reports a file that cannot be read.
+func isModuleFile(name string) bool { return module.IsSourceFile(name) && !layout.Ignored(name) }
 
+// scans holds what the scan found in each file.
+type scans map[string]*scanned
+
+func scanAll(texts iter.Seq2[string, []byte]) scans {
+	all := scans{}
+	for file, text := range texts {
+		all[file] = scan(text)
+	}
+	return all
+}
+
+func scanModules(side *format.Side) *moduleGraph {
+	var own scans
+	if side == side.Run.Base {
+		own = scanAll(side.Run.Change.Replaced(isModuleFile))
+	}
+	atHead := format.Shared(side.Cache, func() scans { return scanAll(side.Run.Head.Tree.Texts(isModuleFile)) })
+	files := side.Tree.Find(".", isModuleFile)
+	g := &moduleGraph{folders: make(map[string]*moduleFolder, len(files)), callers: map[string][]string{}, mentions: map[string][]string{}}
+	for _, file := range files {
+		dir, s := path.Dir(file), cmp.Or(own[file], atHead[file])
 		if g.folders[dir] == nil {
-			g.folders[dir] = &moduleFolder{variables: map[string]bool{}}
+			g.folders[dir] = &moduleFolder{}
 		}
-		s := format.Cached(env.Cache, text, func() scanned { return scan(text) })
 		folder := g.folders[dir]
 		g.runsJobs = g.runsJobs || s.runsJobs
 		folder.backend, folder.provider = folder.backend || s.backend, folder.provider || s.provider
@@ -66,25 +80,27 @@ func scanModules(env format.Env) *moduleGraph {
 			folder.backendFile = file
 		}
 		for _, name := range s.declared {
+			if folder.variables == nil {
+				folder.variables = map[string]bool{}
+			}
 			folder.variables[name] = true
 		}
 		for _, source := range s.sources {
-			if called, err := env.Tree.Resolve(path.Join(dir, source)); err == nil && module.IsLocalSource(source) && called != dir {
-				g.callers[called] = appendNew(g.callers[called], dir)
+			if called, err := side.Tree.Resolve(path.Join(dir, source)); err == nil && module.IsLocalSource(source) && called != dir {
+				g.callers[called] = append(g.callers[called], dir)
 			}
 		}
 		for _, name := range s.fileNames {
-			g.mentions[name] = appendNew(g.mentions[name], dir)
+			g.mentions[name] = append(g.mentions[name], dir)
+		}
+	}
+	for _, lists := range []map[string][]string{g.callers, g.mentions} {
+		for key, dirs := range lists {
+			slices.Sort(dirs)
+			lists[key] = slices.Compact(dirs)
 		}
 	}
 	return g
-}
-
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }
 
 type scanned struct {
@@ -95,8 +111,8 @@ type scanned struct {
 
 var jobTypes = provider.Having(func(t provider.Type) bool { return t.Payload == provider.Jobspec })
 
-func scan(text []byte) scanned {
-	s := scanned{runsJobs: slices.ContainsFunc(jobTypes, func(name string) bool { return bytes.Contains(text, []byte(`"`+name+`"`)) })}
+func scan(text []byte) *scanned {
+	s := &scanned{runsJobs: slices.ContainsFunc(jobTypes, func(name string) bool { return bytes.Contains(text, []byte(`"`+name+`"`)) })}
 	commented, pathFollows := false, false
 	for line := range bytes.Lines(text) {
 		line = bytes.TrimSpace(line)

@@ -129,10 +129,14 @@ var limits = [][2]string{
 
 // checkLimits asks Kubernetes' own validator about one keyword at a time, since its words would quote the value.
 func (f *fit) checkLimits(n, schema model.Node) {
+	keywords, _ := schema.Value.(map[string]any)
 	for _, limit := range limits {
+		if keywords[limit[0]] == nil {
+			continue
+		}
 		keyword := schema.Get(limit[0])
 		var alone spec.Schema
-		if !keyword.Exists() || strings.HasPrefix(keyword.Text(), "int") || alone.UnmarshalJSON([]byte(diff.Encode(map[string]any{limit[0]: keyword.Value}))) != nil {
+		if strings.HasPrefix(keyword.Text(), "int") || alone.UnmarshalJSON([]byte(diff.Encode(map[string]any{limit[0]: keyword.Value}))) != nil {
 			continue
 		}
 		if openapi.AgainstSchema(&alone, n.Value, strfmt.Default) != nil && (n.Text() == "" || !validate.IsPlaceholder(n.Text())) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/planreview/planreview/internal/format"
 	"github.com/planreview/planreview/internal/format/kubernetes/manifest"
@@ -25,7 +24,8 @@ func Build(ctx context.Context, env format.Env, target *model.Target, root Root)
 	for {
 		attempt := *target
 		attempt.Gaps = slices.Clone(target.Gaps)
-		o := &overlay{ctx: ctx, env: env, target: &attempt, root: top, rendered: root.Objects, dropped: dropped, read: map[string]bool{}, served: map[string][]byte{}}
+		o := newOverlay(ctx, env, &attempt, top)
+		o.rendered, o.dropped = root.Objects, dropped
 		objects, err := o.build()
 		if _, again := dropped[o.misfit]; o.misfit == nil || again || len(dropped) == maxDropped {
 			attempt.Files = append(attempt.Files, slices.Sorted(maps.Keys(o.read))...)
@@ -40,31 +40,26 @@ func Build(ctx context.Context, env format.Env, target *model.Target, root Root)
 const maxDropped = 8
 
 func (o *overlay) build() ([]*model.Object, error) {
-	ctx, env, target := o.ctx, o.env, o.target
+	target := o.target
 	resources := o.layer(o.root, nil, nil)
 	if target.Hides(model.Everything) || o.err != nil {
 		return nil, o.err
 	}
 
 	o.withholdSchemas(resources)
-	result, err := env.Render(ctx, worker.Job{Renderer: Renderer, Input: []byte(target.Path), Known: o.known()}, o.serve)
-	var bodies []map[string]any
+	bodies, failure, err := o.render(resources)
 	stopped, wasStopped := errors.AsType[*worker.StoppedError](err)
 	switch {
 	case wasStopped:
 		o.target.Fail(o.crash(stopped.Reason, resources))
 	case err != nil:
 		return nil, err
-	case result.Failure != "" && len(o.gaps) > 0 && !isMistake(result.Failure):
+	case failure != "" && len(o.gaps) > 0 && !isMistake(failure):
 		code := target.Gaps[o.gaps[0]].Code
-		target.Skip(code, model.Everything, "it does not build without the parts that were left out: %s", o.explain(result.Failure).Cause)
-	case result.Failure != "":
-		o.refusal = new(o.explain(result.Failure))
+		target.Skip(code, model.Everything, "it does not build without the parts that were left out: %s", o.explain(failure).Cause)
+	case failure != "":
+		o.refusal = new(o.explain(failure))
 		target.Fail(*o.refusal)
-	default:
-		if err := json.Unmarshal(result.Output, &bodies); err != nil {
-			return nil, errors.New("a worker sent an unreadable answer")
-		}
 	}
 	objects := trace(bodies, resources)
 	if !target.Hides(model.Everything) {
@@ -77,7 +72,7 @@ func (o *overlay) build() ([]*model.Object, error) {
 // known answers in advance for every file and folder that the walk came across.
 func (o *overlay) known() map[string]worker.File {
 	names := slices.Collect(maps.Keys(o.read))
-	for _, f := range o.files {
+	for _, f := range o.layers {
 		names = append(names, f.Dir)
 		for _, name := range fileNames {
 			names = append(names, path.Join(f.Dir, name))

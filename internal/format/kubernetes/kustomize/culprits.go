@@ -17,7 +17,7 @@ func (o *overlay) findPatch(match func(patch) bool) patch {
 
 // findDocument returns the last document of the overlay's resource files for which find returns something.
 func (o *overlay) findDocument(find func(listed, top yamldoc.Cursor) yamldoc.Cursor) (last yamldoc.Cursor) {
-	for _, f := range slices.Backward(o.files) {
+	for _, f := range slices.Backward(o.layers) {
 		for _, ref := range f.references() {
 			docs, _ := o.env.YAML(f.join(ref.text))
 			for _, doc := range docs {
@@ -56,7 +56,7 @@ func duplicateKey(o *overlay, names []string) yamldoc.Cursor {
 			return first >= 0 && slices.Contains(keys[first+1:], names[0])
 		}).Get(names[0])
 	}
-	for _, f := range o.files {
+	for _, f := range o.layers {
 		if found := twice(f.top, f.top); found.Exists() {
 			return found
 		}
@@ -67,7 +67,7 @@ func duplicateKey(o *overlay, names []string) yamldoc.Cursor {
 // entryNamed finds the entry of a kustomization's lists that has the last of the names.
 func entryNamed(fields ...string) func(*overlay, []string) yamldoc.Cursor {
 	return func(o *overlay, names []string) yamldoc.Cursor {
-		for _, f := range o.files {
+		for _, f := range o.layers {
 			for _, field := range fields {
 				for _, entry := range f.top.Get(field).Items() {
 					if entry.Get("name").Text() == names[len(names)-1] {
@@ -83,7 +83,7 @@ func entryNamed(fields ...string) func(*overlay, []string) yamldoc.Cursor {
 var generatorNamed = entryNamed("configMapGenerator", "secretGenerator")
 
 func emptyFile(o *overlay, _ []string) yamldoc.Cursor {
-	for _, f := range o.files {
+	for _, f := range o.layers {
 		if !slices.ContainsFunc(f.top.Keys(), func(key string) bool { return key != "apiVersion" && key != "kind" && f.value[key] != nil }) {
 			return f.top
 		}
@@ -96,7 +96,7 @@ func replacements(o *overlay, _ []string) yamldoc.Cursor {
 }
 
 func fieldNamed(o *overlay, names []string) yamldoc.Cursor {
-	for _, f := range o.files {
+	for _, f := range o.layers {
 		if found := search(f.top, func(c yamldoc.Cursor) bool { return c.Get(names[0]).Exists() }); found.Exists() {
 			return found.Get(names[0])
 		}

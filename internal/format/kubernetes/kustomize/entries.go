@@ -77,7 +77,7 @@ func (o *overlay) judgeEntries(built []*model.Object) {
 				fact.Sets += "@" + field("digest")
 			}
 			// A custom configuration can point the transformer at any field.
-			if fact.Status == model.StatusAbsent && fact.Sets != fact.Selects && slices.ContainsFunc(o.files, func(f *File) bool { return f.top.Get("configurations").Exists() }) &&
+			if fact.Status == model.StatusAbsent && fact.Sets != fact.Selects && slices.ContainsFunc(o.layers, func(l *layer) bool { return l.top.Get("configurations").Exists() }) &&
 				slices.ContainsFunc(built, func(b *model.Object) bool { return holds(b.Body, fact.Sets) }) {
 				fact.Status = model.StatusFound
 			}

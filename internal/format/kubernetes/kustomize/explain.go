@@ -141,7 +141,7 @@ func (o *overlay) blame(at yamldoc.Cursor, failure string) model.Site {
 	if o.root.generated {
 		lines[0] = o.root.top.Range()
 	}
-	for _, f := range o.files {
+	for _, f := range o.layers {
 		for _, ref := range f.references() {
 			if !o.env.Tree.IsDir(f.join(ref.text)) && strings.Contains(failure, ref.text) {
 				lines[0] = ref.at.Range()

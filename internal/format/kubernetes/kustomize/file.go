@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/planreview/planreview/internal/format"
 	"github.com/planreview/planreview/internal/tree"
@@ -40,6 +41,7 @@ type File struct {
 
 	top   yamldoc.Cursor
 	value map[string]any
+	named func() map[string]bool
 	// amended is set when a deployer has edited it, and generated when the folder has none of its own.
 	amended, generated bool
 }
@@ -52,6 +54,7 @@ func Read(env format.Env, dir string) *File {
 	}
 	docs, err := env.YAML(name)
 	f := &File{Path: name, Dir: dir, Err: err}
+	f.named = sync.OnceValue(func() map[string]bool { return f.findNamed(env.Tree) })
 	if len(docs) > 0 {
 		f.top = docs[0].In(name)
 		f.value, _ = docs[0].Value.(map[string]any)
@@ -122,9 +125,24 @@ func (f *File) references() []reference {
 	return refs
 }
 
+// IsSeparator reports whether a character stands between the paths of a kustomization.
+func IsSeparator(r rune) bool { return r <= ' ' || strings.ContainsRune(`"',[]{}=`, r) }
+
 // Names reports whether the file names a file or folder, given as a path from the repository root.
-func (f *File) Names(name string) bool {
-	return slices.ContainsFunc(f.references(), func(ref reference) bool { return f.join(ref.text) == name })
+func (f *File) Names(name string) bool { return f.named()[name] }
+
+// findNamed takes each word of a file that does not parse, or its bases would pass for overlays.
+func (f *File) findNamed(files *tree.Tree) map[string]bool {
+	named := map[string]bool{}
+	for _, ref := range f.references() {
+		named[f.join(ref.text)] = true
+	}
+	if text, _ := files.Text(f.Path); f.Err != nil {
+		for word := range strings.FieldsFuncSeq(string(text), IsSeparator) {
+			named[f.join(word)] = true
+		}
+	}
+	return named
 }
 
 func (f *File) join(name string) string {

@@ -26,6 +26,7 @@ func (l *layer) generate(field, kind string) {
 		if behavior := entry.Get("behavior").Text(); behavior == "merge" || behavior == "replace" {
 			i := slices.IndexFunc(l.resources, func(r *resource) bool { return r.kind == kind && slices.Contains(r.names, name) })
 			if i >= 0 {
+				demand(l.resources[i])
 				l.resources[i].writers = append(l.resources[i].writers, write)
 			}
 			if i < 0 {

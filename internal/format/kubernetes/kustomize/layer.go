@@ -35,7 +35,7 @@ type overlay struct {
 	root     *File
 	rendered []*model.Object
 
-	files   []*File
+	layers  []*layer
 	read    map[string]bool
 	served  map[string][]byte
 	entries []entry
@@ -54,11 +54,18 @@ type overlay struct {
 	gaps []int
 }
 
+func newOverlay(ctx context.Context, env format.Env, target *model.Target, root *File) *overlay {
+	return &overlay{ctx: ctx, env: env, target: target, root: root, read: map[string]bool{}, served: map[string][]byte{}}
+}
+
 // layer is one kustomization on the way.
 type layer struct {
 	*overlay
 	*File
 	resources []*resource
+	// parts are the entries of its list of resources, and lacksSchema is set when the file that openapi names cannot be read.
+	parts       []*part
+	lacksSchema bool
 	// gapsBefore tells this layer's gaps from those of its siblings.
 	gapsBefore int
 	// edits replace fields of the kustomization as kustomize will read it.
@@ -73,12 +80,12 @@ func (o *overlay) layer(f *File, inherited []*resource, above []string) []*resou
 		o.target.Abandon()
 		return inherited
 	}
-	if o.files = append(o.files, f); len(o.files) > maxLayers {
+	if len(o.layers) == maxLayers {
 		o.target.Skip(model.Limit, model.Everything, "it includes more than %d kustomizations", maxLayers)
 		return inherited
 	}
 	l := &layer{overlay: o, File: f, resources: inherited, gapsBefore: len(o.gaps), edits: map[string][]any{}}
-	if f.IsComponent() {
+	if o.layers = append(o.layers, l); f.IsComponent() {
 		l.gapsBefore = 0
 	}
 	above = append(slices.Clip(above), f.Dir)
@@ -126,21 +133,24 @@ func (l *layer) replace(field string, visit func(c yamldoc.Cursor, value any) ([
 
 func (l *layer) rewrite() {
 	schema := l.top.Get("openapi", "path")
-	dropSchema := schema.Exists() && !l.available(schema, schema.Text())
-	if len(l.edits) == 0 && !dropSchema && !l.amended {
-		return
+	if l.lacksSchema = schema.Exists() && !l.available(schema, schema.Text()); len(l.edits) > 0 || l.lacksSchema || l.amended {
+		l.served[l.Path], _ = json.Marshal(l.rewritten()) // Parsed YAML always marshals.
 	}
+}
+
+// rewritten returns the kustomization as kustomize is to read it.
+func (l *layer) rewritten() map[string]any {
 	value := maps.Clone(l.value)
 	for field, list := range l.edits {
 		value[field] = list
 	}
-	if dropSchema {
+	if l.lacksSchema {
 		delete(value, "openapi")
 	}
 	if !l.top.Get("resources").Exists() && l.edits["resources"] == nil {
 		value["resources"] = []any{} // kustomize refuses a kustomization that the edits left empty.
 	}
-	l.served[l.Path], _ = json.Marshal(value) // Parsed YAML always marshals.
+	return value
 }
 
 // available reports whether a path that the kustomization names can be read. When not, it records why.
@@ -199,6 +209,7 @@ func (l *layer) include(field string, above []string) {
 		}
 		name, _ := l.env.Tree.Resolve(l.join(text))
 		fault := model.Fault{At: model.Anchor("path/"+c.Text(), c.Range()), Tool: "kustomize"}
+		before := len(l.resources)
 		switch {
 		case !l.env.Tree.IsDir(name):
 			if _, err := l.env.YAML(name); err != nil && !errors.Is(err, yamldoc.ErrTooMany) {
@@ -220,6 +231,10 @@ func (l *layer) include(field string, above []string) {
 			l.resources = l.layer(Read(l.env, name), l.resources, above)
 		default:
 			l.resources = append(l.resources, l.layer(Read(l.env, name), nil, above)...)
+		}
+		if field == "resources" {
+			added := slices.Clone(l.resources[before:])
+			l.parts = append(l.parts, &part{text: text, name: name, resources: added, demands: demandsOn(added)})
 		}
 		return true
 	})
@@ -249,7 +264,7 @@ func (o *overlay) resourcesOf(name string) []*resource {
 // findLeftOut reads the manifests that lie beside the overlay's kustomizations without being part of it.
 func (o *overlay) findLeftOut() {
 	seen := map[string]bool{}
-	for _, f := range o.files {
+	for _, f := range o.layers {
 		for _, name := range o.env.Tree.List(f.Dir) {
 			if !f.generated && !o.read[name] && !seen[name] && source.IsYAML(name) {
 				seen[name] = true

@@ -55,6 +55,7 @@ func (l *layer) patch(c yamldoc.Cursor, _ any) (instead []any, swap bool) {
 			return r.kind != body.Get("kind").Text() || !slices.Contains(r.names, body.Get("metadata", "name").Text()) ||
 				namespace != "" && namespace != "default" && !slices.Contains(r.namespaces, namespace)
 		})
+		demand(selected...)
 		l.apply(c, body, selected)
 		if text, err := yaml.Marshal(body.Node); len(selected) == 0 {
 			l.give(body)
@@ -107,11 +108,12 @@ func (l *layer) apply(entry, body yamldoc.Cursor, selected []*resource) {
 			switch {
 			case slices.Equal(steps, []string{"metadata", "name"}):
 				r.names = append(r.names, value)
+				demand(r) // It may be copied from elsewhere.
 			case slices.Equal(steps, []string{"metadata", "namespace"}):
 				r.namespaces = append(r.namespaces, value)
 			case len(steps) > 0 && steps[len(steps)-1] == "image":
 				r.images = append(r.images, model.NewImage(model.Site{}, value).Repository)
-			case steps.HasPrefix("metadata", "labels"), steps.HasPrefix("kind"), steps.HasPrefix("apiVersion"):
+			case len(steps) == 0, slices.Equal(steps, []string{"metadata"}), steps.HasPrefix("metadata", "labels"), steps.HasPrefix("kind"), steps.HasPrefix("apiVersion"):
 				r.opaque = true
 			}
 			r.schemaPatched = r.schemaPatched || !steps.HasPrefix("metadata") && !steps.HasPrefix("spec", "conversion") || operation.Get("from").Exists()

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/planreview/planreview/internal/worker"
@@ -33,7 +34,13 @@ func Render(input []byte, files worker.Files) worker.Result {
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	repository := &repositoryFS{FileSystem: filesys.MakeFsInMemory(), files: files}
 
+	useMergingTable()
 	built, err := krusty.MakeKustomizer(options).Run(repository, path.Join(mount, string(input)))
+	if repository.customSchema {
+		// Only kustomize knows how the overlay's schema combines with its own.
+		openapi.ResetOpenAPI()
+		built, err = krusty.MakeKustomizer(options).Run(repository, path.Join(mount, string(input)))
+	}
 	result := worker.Result{Retire: repository.customSchema}
 	if err == nil {
 		result.Output, err = marshal(built)

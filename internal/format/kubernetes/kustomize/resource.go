@@ -29,7 +29,9 @@ type resource struct {
 	// template locates the values of a resource that a chart rendered.
 	template model.Origins
 	// opaque is set once a step may have changed it in a way that the walk does not follow.
-	opaque  bool
+	opaque bool
+	// demands counts the steps so far that could not do without it.
+	demands int
 	writers []writer
 }
 
@@ -76,6 +78,11 @@ func imagesIn(c yamldoc.Cursor) []string {
 }
 
 func (r *resource) name() string { return r.names[len(r.names)-1] }
+
+// hashed reports whether an authored object asks for a hash in its name, as a generated one gets.
+func (r *resource) hashed() bool {
+	return r.body.Get("metadata", "annotations", "internal.config.kubernetes.io/needsHashSuffix").Exists()
+}
 
 func (r *resource) namespace() string { return r.namespaces[len(r.namespaces)-1] }
 

@@ -35,6 +35,7 @@ func (l *layer) transform() {
 		for _, r := range l.resources {
 			if slices.Contains(r.names, entry.Get("name").Text()) {
 				found = true
+				demand(r)
 				r.writers = append(r.writers, setter(entry.Get("count"), "spec", "replicas"))
 			}
 		}
@@ -187,9 +188,11 @@ func (l *layer) replacement(entry yamldoc.Cursor) bool {
 		if len(sources) == 0 && (l.partial() || l.decrypts(c.Get("source", "kind").Text())) {
 			return false
 		}
+		demand(sources...)
 		for _, target := range c.Get("targets").Items() {
 			for _, field := range target.Get("fieldPaths").Items() {
 				for _, r := range l.selected(target.Get("select")) {
+					demand(r)
 					r.opaque = r.opaque || strings.HasSuffix(field.Text(), "image") || strings.HasPrefix(field.Text(), "metadata.")
 					r.schemaPatched = r.schemaPatched || strings.HasPrefix(field.Text(), "spec.versions")
 					r.writers = append(r.writers, fieldPathWriter(field))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -56,12 +55,10 @@ func (v *validator) applyRules(n model.Node, t reflect.Type) {
 }
 
 func (v *validator) applyOwn(n model.Node, t reflect.Type) {
-	for f := range t.Fields() {
-		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct {
-			v.applyOwn(n, f.Type)
-		}
+	for _, inlined := range layoutOf(t).inlined {
+		v.applyOwn(n, inlined)
 	}
-	r := tables()[path.Base(path.Dir(t.PkgPath()))+"."+t.Name()]
+	r := tables()[layoutOf(t).name]
 	if fields, _ := n.Value.(map[string]any); r == nil || fields["$patch"] != nil || len(v.faults) > 0 {
 		return
 	}
@@ -76,8 +73,8 @@ func (v *validator) applyOwn(n model.Node, t reflect.Type) {
 	}
 	for name, field := range n.Fields() {
 		v.checkEach(field, r.fields[name])
-		for key, value := range field.Fields() {
-			if c := r.fields[name+"#"]; c != nil {
+		if c := r.fields[name+"#"]; c != nil {
+			for key, value := range field.Fields() {
 				v.checkValue(model.Node{At: value.At, Value: key}, "A key of `"+name+"`", c)
 			}
 		}
@@ -102,8 +99,9 @@ func isUnset(n model.Node) bool {
 
 // holdsUndecided looks at a value's own fields.
 func holdsUndecided(n model.Node) bool {
-	for _, field := range n.Fields() {
-		if Undecided(field) {
+	fields, _ := n.Value.(map[string]any)
+	for _, value := range fields {
+		if Undecided(model.Node{Value: value}) {
 			return true
 		}
 	}
@@ -124,8 +122,8 @@ func (v *validator) checkEach(n model.Node, c check) {
 }
 
 func (v *validator) checkValue(n model.Node, subject string, c check) {
-	if text := n.Text(); text != "" && !Undecided(n) && !placeholder.MatchString(text) {
-		if problem := c(n); problem != "" {
+	if text := n.Text(); text != "" && !Undecided(n) {
+		if problem := c(n); problem != "" && !placeholder.MatchString(text) {
 			v.reject(n, subject+" "+problem+".", "")
 		}
 	}

@@ -22,8 +22,6 @@ import (
 )
 
 var (
-	unmarshaler = reflect.TypeFor[json.Unmarshaler]()
-	fieldTables sync.Map
 	// People write PORT or DISK_SIZE where the reader, or sed, is to put a number.
 	shoutedPlaceholder = regexp.MustCompile(`^[A-Z]{3,}[A-Z_]*$`)
 	// kustomize quotes these, and what applies its output may still take them for booleans.
@@ -60,6 +58,14 @@ var domain = regexp.MustCompile(`\.([a-z]{2,3}|cloud|tech)$`)
 // isRecord reports whether a loose document only borrows the look of an object. A real API group is a domain.
 func (v *validator) isRecord() bool { return v.loose && !domain.MatchString(v.object.Group()) }
 
+var commonKinds = sync.OnceValue(func() map[schema.GroupVersion][]string {
+	kinds := map[schema.GroupVersion][]string{}
+	for _, home := range manifest.CommonVersions {
+		kinds[home] = slices.Sorted(maps.Keys(scheme.Scheme.KnownTypes(home)))
+	}
+	return kinds
+})
+
 // checkKind finds a common built-in kind that is misspelt, or stands under another API version.
 func (v *validator) checkKind() {
 	version, err := schema.ParseGroupVersion(v.object.APIVersion)
@@ -68,7 +74,7 @@ func (v *validator) checkKind() {
 	}
 	registered := scheme.Scheme.IsVersionRegistered(version)
 	for _, home := range manifest.CommonVersions {
-		kinds := slices.Sorted(maps.Keys(scheme.Scheme.KnownTypes(home)))
+		kinds := commonKinds()[home]
 		i := slices.IndexFunc(kinds, func(kind string) bool { return strings.EqualFold(kind, v.object.Kind) })
 		at, meant := v.object.Get("kind"), ""
 		switch {
@@ -91,41 +97,17 @@ func isSlipOf(written, meant string) bool {
 	return strings.EqualFold(written, meant) || path.Dir(written) != path.Dir(meant) && suggest.Misspelling(written, []string{meant}) != ""
 }
 
-// fieldsOf returns a struct's fields by their JSON names, those of inlined structs included.
-func fieldsOf(t reflect.Type) map[string]reflect.Type {
-	for t != nil && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice) {
-		t = t.Elem()
-	}
-	if t == nil || t.Kind() != reflect.Struct {
-		return nil
-	}
-	if cached, ok := fieldTables.Load(t); ok {
-		fields, _ := cached.(map[string]reflect.Type)
-		return fields
-	}
-	fields := map[string]reflect.Type{}
-	for f := range t.Fields() {
-		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
-			fields[name] = f.Type
-		} else if f.Anonymous {
-			maps.Copy(fields, fieldsOf(f.Type))
-		}
-	}
-	fieldTables.Store(t, fields)
-	return fields
-}
-
 func (v *validator) conform(n model.Node, t, parent reflect.Type) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if !n.Exists() || Undecided(n) || t.Kind() != reflect.String && shoutedPlaceholder.MatchString(n.Text()) {
+	if !n.Exists() || Undecided(n) || t.Kind() != reflect.String && n.Text() != "" && shoutedPlaceholder.MatchString(n.Text()) {
 		return
 	}
 	_, isMap := n.Value.(map[string]any)
 	_, isList := n.Value.([]any)
 	switch kind := t.Kind(); {
-	case reflect.PointerTo(t).Implements(unmarshaler):
+	case layoutOf(t).decodesItself:
 		if data, err := json.Marshal(n.Value); err == nil && json.Unmarshal(data, reflect.New(t).Interface()) != nil {
 			v.reject(n, fmt.Sprintf("`%s` is not a valid %s.", n.FieldName(), strings.ToLower(t.Name())), "Quantities are written like `500m`, `256Mi` or `2Gi`.")
 		}

@@ -86,8 +86,8 @@ func (v *validator) reject(n model.Node, cause, fix string, related ...model.Nod
 var placeholderName = regexp.MustCompile(`[A-Z]{3}|[<>{}$%«]|^_+$`)
 
 func (v *validator) checkName(n model.Node, what string, check func(string) []string) {
-	if text := n.Text(); text != "" && !Undecided(n) && !placeholderName.MatchString(text) {
-		if problems := check(text); len(problems) > 0 {
+	if text := n.Text(); text != "" && !Undecided(n) {
+		if problems := check(text); len(problems) > 0 && !placeholderName.MatchString(text) {
 			rule, _, _ := strings.Cut(problems[0], " (e.g.")
 			v.reject(n, fmt.Sprintf("`%s` is not a valid %s: %s.", text, what, rule), "")
 		}

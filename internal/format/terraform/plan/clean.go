@@ -37,6 +37,13 @@ func newCleaner(s *sensitive) *cleaner {
 	return &cleaner{sensitive: s, marking: s.masker.Marking(), texts: map[[2]string]string{}, keys: map[string]string{}, attributes: map[string]attribute{}}
 }
 
+// twin returns a cleaner that knows the same secrets, for another goroutine.
+func (c *cleaner) twin() *cleaner {
+	other := newCleaner(c.sensitive)
+	other.marking = c.marking
+	return other
+}
+
 // bodies returns a resource's attributes before and after. A side that does not exist is nil.
 func (c *cleaner) bodies(e *entry) (before, after map[string]any) {
 	beforeMask, afterMask := e.masks()

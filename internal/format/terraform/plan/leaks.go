@@ -75,9 +75,15 @@ func (s *sensitive) findLeaks(ctx context.Context, d *Document, thorough bool) [
 }
 
 func mayHaveUserData(e *entry) bool {
+	names := provider.Of(e.kind).UserData()
 	// Each of the names holds this word, and one search costs less than one for each.
-	return strings.Contains(e.after, "data") &&
-		slices.ContainsFunc(provider.Of(e.kind).UserData(), func(name string) bool { return strings.Contains(e.after, `"`+name+`"`) })
+	for before, after, found := strings.Cut(e.after, "data"); found; before, after, found = strings.Cut(after, "data") {
+		rest, _, _ := strings.Cut(after, `"`)
+		if slices.Contains(names, before[strings.LastIndexByte(before, '"')+1:]+"data"+rest) {
+			return true
+		}
+	}
+	return false
 }
 
 func namesCredential(from string) bool {

@@ -100,11 +100,8 @@ func (l *loader) site(text string) model.Site {
 func (l *loader) group(entries []*entry, keep func(e *entry, at model.Path) bool) []*model.PlanChange {
 	var changes []*model.PlanChange
 	alike := map[string]*model.PlanChange{}
-	for _, e := range entries {
-		if e.idle() || keep != nil && !keep(e, nil) {
-			continue
-		}
-		c, instance := l.change(e)
+	for read := range l.changesOf(slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.idle() || keep != nil && !keep(e, nil) })) {
+		e, c, instance := read.entry, read.change, read.instance
 		if keep != nil && c.Action != model.Delete {
 			if c.Fields = slices.DeleteFunc(c.Fields, func(f model.PlanField) bool { return !keep(e, f.At.Path) }); len(c.Fields) == 0 && !c.Moved {
 				continue

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/tidwall/gjson"
@@ -180,9 +181,17 @@ func jsonStart(line, rest string) int {
 
 // parse checks that one JSON object is a plan, and finds its parts.
 func parse(raw string) (*Document, error) {
-	if !gjson.Valid(raw) {
+	// Each pass over a large plan takes a while, and gjson reads damaged text without harm.
+	valid := make(chan bool, 1)
+	go func() { valid <- gjson.Valid(raw) }()
+	d, err := findParts(raw)
+	if !<-valid {
 		return nil, errMalformed
 	}
+	return d, err
+}
+
+func findParts(raw string) (*Document, error) {
 	d := &Document{raw: raw, sections: gjson.Parse(raw).Map()}
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return d.sections[name].Exists() })
@@ -203,6 +212,8 @@ func parse(raw string) (*Document, error) {
 			tfjson.PlanFormatVersionConstraints)
 	}
 	d.Label = d.sections[annexKey].Get("label").Str
+	d.states = sync.OnceValue(d.findStates)
+	go d.states()
 	return d, d.index()
 }
 

@@ -73,8 +73,9 @@ func learn(d *Document, masker *secret.Masker) *sensitive {
 		s.masked(action.Get("config_values").Raw, action.Get("config_sensitive").Raw, action.Get("address").Str)
 	}
 	// Only the state has the data sources that were read during the plan.
-	s.learnState(d.sections["prior_state"].Get("values"))
-	s.learnState(d.sections["planned_values"])
+	for _, v := range d.states() {
+		s.masked(v.value, v.mask, v.address)
+	}
 	return s
 }
 
@@ -108,31 +109,6 @@ func (s *sensitive) learnConfiguration(d *Document) {
 	for name, variable := range d.sections["variables"].All() {
 		s.masker.Named(name.Str, variable.Get("value").Str)
 		s.masker.Conceal(name.Str, diff.DecodeJSON(variable.Get("value")))
-	}
-}
-
-func (s *sensitive) learnState(state gjson.Result) {
-	for key, section := range state.All() {
-		if key.Str == "outputs" {
-			for name, output := range section.All() {
-				s.masked(output.Get("value").Raw, output.Get("sensitive").Raw, "output."+name.Str)
-			}
-			continue
-		}
-		for resource := range stateResources(section) {
-			var address, values, mask string
-			for key, field := range resource.All() {
-				switch key.Str {
-				case "address":
-					address = field.Str
-				case "values":
-					values = field.Raw
-				case "sensitive_values":
-					mask = field.Raw
-				}
-			}
-			s.masked(values, mask, address)
-		}
 	}
 }
 
