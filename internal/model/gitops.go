@@ -46,6 +46,8 @@ type Substitution struct {
 	Nearest string `json:"nearest"`
 	// Lost is set when the change takes away what filled it in.
 	Lost bool `json:"lost"`
+	// ForProcess is set when no source in git has it, and the same object leaves that name for a shell to fill in.
+	ForProcess bool `json:"for_process"`
 }
 
 // MissingFile is a file of values that a deployer insists on, and that this repository lacks.
@@ -100,6 +102,15 @@ type Teardown struct {
 	Before Owned `json:"before"`
 	// Successor is what deploys the same in its place, or null.
 	Successor *Subject `json:"successor"`
+}
+
+// Contest is an object that one deployer starts to apply, while another applies it to the same cluster.
+type Contest struct {
+	Object   Subject `json:"object"`
+	Deployer Subject `json:"deployer"`
+	// Rival is the other deployer, and Theirs the object as that one has it.
+	Rival  Subject `json:"rival"`
+	Theirs Subject `json:"theirs"`
 }
 
 // Owned is a deployer with what is lost when it goes.

@@ -45,3 +45,16 @@ const (
 	Added     Bump = "added"
 	Removed   Bump = "removed"
 )
+
+// DatabaseUpgrade is a database whose new image cannot read the data on the volume that it keeps.
+type DatabaseUpgrade struct {
+	At       Site    `json:"at"`
+	Workload Subject `json:"workload"`
+	Product  string  `json:"product"`
+	// From and To are release series. Next is the one that can take over the data, or "" when none can.
+	From string `json:"from"`
+	To   string `json:"to"`
+	Next string `json:"next"`
+	// Mount is the volume's path in the container.
+	Mount string `json:"mount"`
+}

@@ -20,8 +20,11 @@ type Changes struct {
 	Containers []ContainerChange `json:"containers"`
 	Overridden []OverriddenBump  `json:"overridden"`
 	Releases   []ReleaseChange   `json:"releases"`
+	Databases  []DatabaseUpgrade `json:"databases"`
+	Contests   []Contest         `json:"contests"`
 	Teardowns  []Teardown        `json:"teardowns"`
 	Terraform  ModuleChanges     `json:"terraform"`
+	Slips      Slips             `json:"slips"`
 }
 
 // OverriddenBump is a new image in a base that no overlay runs, because each sets its own.

@@ -24,6 +24,10 @@ type KustomizeEntry struct {
 	Nearest string `json:"nearest"`
 	// Broad is set for a selector without a name, or an entry of a shared component, which may be idle on purpose.
 	Broad bool `json:"broad"`
+	// Edited is set for a patch that matched nothing before either, and to which the change gives other content.
+	Edited bool `json:"edited"`
+	// Content is what a patch that matches nothing says.
+	Content []Node `json:"-"`
 }
 
 // Release is a Helm chart that a target installs from elsewhere.

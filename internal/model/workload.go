@@ -56,7 +56,12 @@ type Container struct {
 	Privileges []Privilege `json:"privileges"`
 	// HasMemoryLimit is true as well where the platform always sets one.
 	HasMemoryLimit bool `json:"has_memory_limit"`
+	// Kept are the mounts whose data outlives the container.
+	Kept []Mount `json:"-"`
 }
+
+// Mount is a volume at a path in a container. Source is equal for the same data.
+type Mount struct{ Source, Path string }
 
 // EnvVar is an environment variable. Its value is unknown when it comes from another object.
 type EnvVar struct {

@@ -47,3 +47,10 @@ entry(field, fields) := {"kustomize": [object.union(
 severities(findings) := [object.get(finding, "severity", "default") | some finding in findings]
 
 group(fields) := {"nomad_groups": [object.union_n([subject("Job", "web"), {"variant": "", "ports": []}, fields])]}
+
+written(value) := {"at": value, "file": "prod.yaml", "field": "host", "text": value}
+
+odd(oddity, expected) := {"changes": {"slips": {"odd": [object.union(written("new"), {
+	"oddity": oddity, "expected": expected, "own": "east", "other": "west", "siblings": [written("old")], "count": 5,
+	"doubtful": false,
+})]}}}

@@ -3,13 +3,15 @@
 # description: >-
 #   An overlay that was copied from another environment keeps that one's name in a setting, a host or a secret's path,
 #   and talks to the wrong systems. So does an Argo CD or Flux object that deploys another environment's folder.
-#   Some sharing is deliberate, so this is a note.
+#   Some sharing is deliberate, so this is a note. It is a warning when a change writes a sibling's name, be that an
+#   environment, a cluster or an application, into a place of a YAML or HCL file where each sibling has its own.
 # custom:
 #   plans: false
 #   severity: note
 #   fix: Check that this environment is meant to use it.
 package planreview.rules.ops["mixed-environment"]
 
+import data.planreview.lib.siblings
 import data.planreview.lib.text
 
 names := {
@@ -44,6 +46,28 @@ settings contains {"at": thing.at, "path": array.concat(["spec"], path), "name":
 	path[count(path) - 1] == "key"
 }
 
+borrowed contains value if {
+	some value in input.changes.slips.odd
+	value.oddity == "borrowed"
+}
+
+findings contains {
+	"at": value.at,
+	"severity": text.choose(value.doubtful, "note", "warning"),
+	"title": sprintf("%s names %s in a file for %s", [
+		text.code(value.field),
+		text.code(value.other),
+		text.code(value.own),
+	]),
+	"detail": sprintf("Its value is %s. Each sibling has its own name here: %s.", [
+		text.code(value.text),
+		siblings.shown(value.siblings, value.count),
+	]),
+	"related": siblings.evidence(value.siblings, "This is a sibling."),
+} if {
+	some value in borrowed
+}
+
 findings contains {
 	"at": setting.at,
 	"path": setting.path,
@@ -58,6 +82,7 @@ findings contains {
 	found := environments(regex.replace(setting.text, `\.dev\b([/:]|$)|^/dev/|letsencrypt-\w+`, ""))
 	count(found) == 1
 	found != own
+	not setting.text in {value.text | some value in borrowed}
 }
 
 findings contains {
@@ -70,4 +95,7 @@ findings contains {
 	found := environments(source.path.text)
 	[count(named), count(found)] == [1, 1]
 	found != named
+	every value in borrowed {
+		not endswith(trim_right(value.text, "/"), source.path.text)
+	}
 }

@@ -25,3 +25,8 @@ test_a_frameworks_mode_is_quiet if {
 	findings := rule.findings with input as case
 	given.severities(findings) == []
 }
+
+test_a_name_borrowed_from_a_sibling_is_a_warning if {
+	findings := rule.findings with input as given.odd("borrowed", "east")
+	given.severities(findings) == ["warning"]
+}

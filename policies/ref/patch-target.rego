@@ -3,6 +3,7 @@
 # description: >-
 #   kustomize ignores a patch whose target selects no object, without a word. The overlay builds, and ships what the
 #   patch was meant to change. A target without a plain name, or in a shared component, can be idle on purpose.
+#   A patch that never matched is reported again when a change edits it, since that edit does nothing.
 # custom:
 #   plans: false
 #   severity: warning
@@ -23,4 +24,16 @@ findings contains {
 	some entry in input.kustomize
 	entry.field == "patches"
 	entry.status == "absent"
+}
+
+findings contains {
+	"at": entry.at,
+	"key": "edited",
+	"title": sprintf("The edited patch for %s matches nothing", [text.code(entry.selects)]),
+	"detail": "It matched nothing before either, so the edit changes nothing that is deployed.",
+} if {
+	some entry in input.kustomize
+	entry.edited
+	entry.status == "absent"
+	not entry.broad
 }

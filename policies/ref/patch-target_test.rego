@@ -20,3 +20,9 @@ test_a_target_in_a_remote_base_is_quiet if {
 	findings := rule.findings with input as case
 	given.severities(findings) == []
 }
+
+test_an_edit_of_an_idle_patch_has_an_identity_of_its_own if {
+	case := given.entry("patches", {"edited": true})
+	findings := rule.findings with input as case
+	{finding.key | some finding in findings} == {"edited"}
+}

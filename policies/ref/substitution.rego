@@ -3,7 +3,8 @@
 # description: >-
 #   Flux replaces a `${NAME}` that has no value and no default with nothing, and leaves it as it is when it has no
 #   variables at all. It is reported when every source of variables is in git, or when the change takes away the one
-#   that set it. An expression that Flux cannot parse fails the whole Kustomization.
+#   that set it, or when nothing in git sets it and a script in the same object reads it as `$NAME`.
+#   An expression that Flux cannot parse fails the whole Kustomization.
 # custom:
 #   plans: false
 #   severity: warning
@@ -23,6 +24,19 @@ findings contains {
 } if {
 	some use in input.gitops.substitutions
 	true in {use.status == "absent", use.lost}
+}
+
+findings contains {
+	"at": use.at,
+	"key": use.name,
+	"near": [use.name],
+	"group": use.name,
+	"title": sprintf("Flux fills in %s, which seems meant for the process", [text.code(use.name)]),
+	"detail": sprintf("Nothing in git sets it, and %s elsewhere leaves it to a shell.", [text.subject(use.from)]),
+} if {
+	some use in input.gitops.substitutions
+	use.for_process
+	not use.lost
 }
 
 title(use) := sprintf("Flux cannot parse a %s in %s", [text.code("${…}"), text.subject(use.from)]) if {

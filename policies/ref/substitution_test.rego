@@ -28,3 +28,9 @@ test_unless_its_source_was_taken_away if {
 	findings := rule.findings with input as case
 	given.severities(findings) == ["default"]
 }
+
+test_or_a_shell_reads_the_same_name if {
+	case := use({"status": "unknown", "for_process": true})
+	findings := rule.findings with input as case
+	given.severities(findings) == ["default"]
+}

@@ -1,4 +1,4 @@
-// Package images asks registries whether the images that a change names exist, whatever runs them.
+// Package images looks at the images that a change names, whatever runs them: whether they exist, and can read their data.
 package images
 
 import (
@@ -13,7 +13,7 @@ import (
 )
 
 // Format has no units of its own.
-var Format = format.Format{Ask: ask}
+var Format = format.Format{Relate: relate, Ask: ask}
 
 func ask(ctx context.Context, r *format.Run, pairs []*model.Pair) error {
 	type question struct {

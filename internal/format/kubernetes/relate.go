@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"bytes"
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/planreview/planreview/internal/format/kubernetes/deploy"
 	"github.com/planreview/planreview/internal/format/kubernetes/link"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 // relate links the objects of each side, across all the units that are loaded.
@@ -40,6 +43,7 @@ func relate(r *format.Run, pairs []*model.Pair) {
 		}
 		if p.Before != nil && p.After != nil {
 			p.Is.GitOps = sinceBase(p.Before.GitOps, p.After.GitOps)
+			p.Is.Kustomize = withEdits(r.Change, p.Before.Kustomize, p.After.Kustomize)
 		}
 		hidesMore := p.Before != nil && p.After.Hidden(model.AnyObject|model.Secrets) > p.Before.Hidden(model.AnyObject|model.Secrets)
 		for i, c := range p.Changes.Objects {
@@ -48,6 +52,7 @@ func relate(r *format.Run, pairs []*model.Pair) {
 		}
 	}
 	base.decideFates(pairs)
+	findContests(pairs)
 }
 
 // usesVersionOf reports whether an object takes up an alpha or beta API version that this side already uses.
@@ -108,6 +113,23 @@ func sinceBase(before, after model.GitOps) model.GitOps {
 	for i, use := range after.Substitutions {
 		had := status[use.Name] == model.StatusFound
 		after.Substitutions[i].Lost = use.Status != model.StatusFound && (had && lostSource || (had || status[use.Name] == model.StatusUnknown) && (!is.Substitutes || use.Status == model.StatusAbsent))
+	}
+	return after
+}
+
+// withEdits marks the idle patches that the change rewrites, as if they did something.
+func withEdits(change *tree.Change, before, after []model.KustomizeEntry) []model.KustomizeEntry {
+	after = slices.Clone(after)
+	sameValue := func(a, b model.Node) bool { return reflect.DeepEqual(a.Value, b.Value) }
+	isWritten := func(n model.Node) bool {
+		return slices.ContainsFunc(n.At.Locate(), func(lines source.Range) bool { return change.Changed(lines.File) })
+	}
+	for i, e := range after {
+		if !slices.ContainsFunc(e.Content, isWritten) {
+			continue
+		}
+		old := slices.DeleteFunc(slices.Clone(before), func(o model.KustomizeEntry) bool { return o.Selects != e.Selects || o.Status != model.StatusAbsent })
+		after[i].Edited = len(old) > 0 && !slices.ContainsFunc(old, func(o model.KustomizeEntry) bool { return slices.EqualFunc(o.Content, e.Content, sameValue) })
 	}
 	return after
 }

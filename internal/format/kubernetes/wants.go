@@ -30,6 +30,7 @@ func wants(ctx context.Context, r *format.Run, pairs []*model.Pair) ([]format.Wa
 		format.Wanted(model.Partner, beside(reached, mentions, indexOf(r.Head).mentioning(slices.Concat(mentions...)))),
 		format.Wanted(model.Inherited, inherited(r, reached)),
 		format.Wanted(model.Sibling, siblings),
+		format.Wanted(model.Sibling, rivals(r, reached)),
 	), err
 }
 

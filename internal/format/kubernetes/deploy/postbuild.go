@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fluxcd/pkg/envsubst"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -110,6 +111,7 @@ func Substitute(objects []*model.Object, variables Variables) (uses []model.Subs
 		s.object, s.origins = revise(original)
 		o := s.object
 		s.value(o.Body, nil)
+		shell := sync.OnceValue(func() map[string]bool { return shellNames(original) })
 		if name := o.Get("metadata", "name").Text(); strings.Contains(o.Name, "$") && name != "" {
 			o.Name = model.WithoutHash(name)
 		}
@@ -118,6 +120,9 @@ func Substitute(objects []*model.Object, variables Variables) (uses []model.Subs
 		}
 		for j := range s.uses {
 			s.uses[j].From = o.Subject()
+			if _, isSet := variables.Values[s.uses[j].Name]; variables.Open && !isSet {
+				s.uses[j].ForProcess = shell()[s.uses[j].Name]
+			}
 		}
 		objects[i], uses, asked = o, append(uses, s.uses...), append(asked, s.asked...)
 	}

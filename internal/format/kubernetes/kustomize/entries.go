@@ -21,16 +21,20 @@ type entry struct {
 	status model.Status
 	// candidates are what it could have selected.
 	candidates []string
+	content    []model.Node
 	// unseen is set when a remote part may hold what it selects.
 	unseen bool
 }
 
-func (l *layer) patchEntry(target yamldoc.Cursor, selected []*resource) entry {
+func (l *layer) patchEntry(target yamldoc.Cursor, selected []*resource, bodies []yamldoc.Cursor) entry {
 	e := entry{at: target, file: l.File, field: "patches", status: model.StatusFound}
 	if len(selected) > 0 {
 		return e
 	}
 	e.status = model.StatusAbsent
+	for _, body := range bodies {
+		e.content = append(e.content, body.Data("patch"))
+	}
 	kind := target.Get("kind").Text()
 	if l.partial() || l.decrypts(kind) {
 		e.status = model.StatusUnknown
@@ -62,7 +66,7 @@ func describe(group, version, kind, namespace, name string, target yamldoc.Curso
 func (o *overlay) judgeEntries(built []*model.Object) {
 	for _, e := range o.entries {
 		field := func(name string) string { return e.at.Get(name).Text() }
-		fact := model.KustomizeEntry{Field: e.field, Status: e.status, Broad: e.file.IsComponent()}
+		fact := model.KustomizeEntry{Field: e.field, Status: e.status, Broad: e.file.IsComponent(), Content: e.content}
 		if e.field == "patches" {
 			fact.Selects = describe(field("group"), field("version"), field("kind"), field("namespace"), cmp.Or(field("name"), field("labelSelector")), e.at)
 			fact.Broad = fact.Broad || field("name") == "" || regexp.QuoteMeta(field("name")) != strings.ReplaceAll(field("name"), ".", `\.`)

@@ -43,7 +43,7 @@ func (l *layer) patch(c yamldoc.Cursor, _ any) (instead []any, swap bool) {
 		if name := target.Get("name").Text(); len(selected) == 0 || name != selected[0].name() && name != selected[0].names[0] {
 			l.give(append(bodies, target)...)
 		}
-		l.entries = append(l.entries, l.patchEntry(target, selected))
+		l.entries = append(l.entries, l.patchEntry(target, selected, bodies))
 		for _, body := range bodies {
 			l.apply(c, body, selected)
 		}

@@ -49,6 +49,7 @@ func readContainer(n, pod model.Node, role model.Role, secrets *secret.Masker) m
 		Image:          model.NewImage(n.Get("image").At, n.Get("image").Text()),
 		Env:            environment(n, secrets),
 		HostMounts:     hostMounts(n, pod),
+		Kept:           keptMounts(n, pod),
 		Privileges:     privileges(n, pod),
 		HasMemoryLimit: n.Get("resources", "limits", "memory").Exists(),
 	}
@@ -131,6 +132,24 @@ func hostMounts(c, pod model.Node) []model.Value {
 			return name.Text() == volume.Get("name").Text()
 		}) {
 			mounts = append(mounts, model.NewValue(hostPath.At, hostPath.Text(), nil))
+		}
+	}
+	return mounts
+}
+
+// keptMounts takes a mount without a volume for one of a StatefulSet's claims.
+func keptMounts(c, pod model.Node) []model.Mount {
+	var mounts []model.Mount
+	for _, mount := range c.Get("volumeMounts").Items() {
+		name := mount.Get("name").Text()
+		source := name
+		for _, volume := range pod.Get("volumes").Items() {
+			if volume.Get("name").Text() == name {
+				source = volume.Get("persistentVolumeClaim", "claimName").Text() + volume.Get("hostPath", "path").Text() + volume.Get("nfs", "path").Text()
+			}
+		}
+		if source != "" {
+			mounts = append(mounts, model.Mount{Source: source + "/" + mount.Get("subPath").Text(), Path: mount.Get("mountPath").Text()})
 		}
 	}
 	return mounts

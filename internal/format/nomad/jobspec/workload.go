@@ -25,13 +25,13 @@ func (r *reader) workload(g group) *model.Workload {
 		w.Namespace = namespace.text
 	}
 	for _, task := range g.tasks {
-		w.Containers = append(w.Containers, r.container(task))
+		w.Containers = append(w.Containers, r.container(g, task))
 		r.credentials(task, w.Subject)
 	}
 	return w
 }
 
-func (r *reader) container(task *block) model.Container {
+func (r *reader) container(g group, task *block) model.Container {
 	config := task.first("config")
 	if config == nil {
 		config = &block{id: task.id + "/config", at: task.at}
@@ -42,6 +42,7 @@ func (r *reader) container(task *block) model.Container {
 		Image:      model.NewImage(r.at(config, "image"), image),
 		Env:        r.environment(task),
 		HostMounts: r.hostMounts(config),
+		Kept:       keptMounts(g, task, config),
 		Privileges: r.privileges(config),
 	}
 	if lifecycle := task.first("lifecycle"); lifecycle.get("sidecar").is("true") {
