@@ -71,8 +71,9 @@ func isComparable(v value) bool {
 
 // borrowed finds a value that carries a counterpart's name, in a place where each carries its own.
 func (f family) borrowed(v value) *oddity {
-	// Applications share namespaces, which are named after one of them.
-	if f.own.isIn(v.text) || !f.isEnvironment && strings.HasSuffix(strings.ToLower(v.field(0)), "namespace") {
+	// Applications share namespaces, which are named after one of them, and list the others that they work with.
+	mayShare := strings.HasSuffix(strings.ToLower(v.field(0)), "namespace") || len(f.own.byPlace[v.place]) > 1
+	if f.own.isIn(v.text) || !f.isEnvironment && mayShare {
 		return nil
 	}
 	place := f.own.placeOf(v)
@@ -272,7 +273,8 @@ var confusions = map[form][]form{urlForm: {hostForm}, hostForm: {urlForm}, arnFo
 
 func misshapen(v value, peers []value) *oddity {
 	texts := distinct(peers)
-	if len(texts) < minFormed {
+	// Argo CD writes an OCI registry without a scheme.
+	if len(texts) < minFormed || v.field(0) == chartRepository {
 		return nil
 	}
 	usual := formOf(texts[0])

@@ -85,6 +85,7 @@ func TestSlips(t *testing.T) {
 		"what two may share":       {pair, files{"envs/east/values.yaml": "self: web.east.example\nmail: mail.west.example\n"}, "2 borrowed mail.east.example?"},
 		"a copied application":     {apps, files{"apps/blog/release.yaml": "name: blog\nclaim: wiki-data\n"}, "2 borrowed blog-data"},
 		"a shared namespace":       {apps, files{"apps/blog/release.yaml": "name: blog\nnamespace: wiki\n"}, ""},
+		"a list of applications":   {apps, files{"apps/blog/release.yaml": "name: blog\nclaim: [wiki-data, media]\n"}, ""},
 		"a variable":               {open, files{"env/dev.tfvars": "conn = \"horse-prod\"\n"}, "1 borrowed horse-dev"},
 		"a sensitive variable":     {marked, files{"env/dev.tfvars": "conn = \"horse-prod\"\n"}, ""},
 		"a password":               {each("envs/@/v.yaml", "password: horse-@\n", "dev", "qa", "prod"), files{"envs/dev/v.yaml": "password: horse-prod\n"}, ""},
