@@ -101,6 +101,10 @@ type Facts struct {
 	Sources        []Source         `json:"sources"`
 	NomadGroups    []*NomadGroup    `json:"nomad_groups"`
 	UnsetVariables []UnsetVariable  `json:"unset_variables"`
+	// EmbeddedFaults are only those in the texts that the change alters.
+	EmbeddedFaults []EmbeddedFault `json:"embedded_faults"`
+	// Excerpts hold the scripts and files of what is not among the objects: Nomad tasks and user data.
+	Excerpts []*Object `json:"-"`
 	// Terraform is null for any other kind of target.
 	Terraform *Module `json:"terraform"`
 	// Plan is null for any target but a plan.
@@ -144,7 +148,7 @@ type Fault struct {
 	// Tool picks the rule that reports it, such as kustomize or yaml.
 	Tool string    `json:"tool"`
 	Code FaultCode `json:"code"`
-	// Doubtful is set when it rests on a definition or table that the cluster may not have in that version.
+	// Doubtful is set when it rests on a definition or table that the cluster may not have in that version, or on values known in part.
 	Doubtful bool `json:"doubtful"`
 	// Subject names the rejected object, where the rest of the target still loads.
 	Subject string `json:"subject"`

@@ -4,6 +4,7 @@ package all
 import (
 	"github.com/planreview/planreview/internal/crosslink"
 	"github.com/planreview/planreview/internal/format"
+	"github.com/planreview/planreview/internal/format/embedded"
 	"github.com/planreview/planreview/internal/format/images"
 	"github.com/planreview/planreview/internal/format/kubernetes"
 	"github.com/planreview/planreview/internal/format/kubernetes/custom"
@@ -16,5 +17,5 @@ import (
 
 // Formats are in the order in which they want and relate. Each sees what those before it have done.
 var Formats = []format.Format{
-	kubernetes.Format, custom.Format, gateway.Format, terraform.Format, nomad.Format, crosslink.Format, siblings.Format, plan.Format, images.Format,
+	kubernetes.Format, custom.Format, gateway.Format, terraform.Format, nomad.Format, crosslink.Format, embedded.Format, siblings.Format, plan.Format, images.Format,
 }

@@ -134,7 +134,7 @@ func InEnvironment(env format.Env, target *model.Target, name string, variants [
 	for _, c := range target.Credentials {
 		m.repeats("credential", c.At)
 	}
-	m.merge(&model.Facts{Faults: own.Faults, Credentials: own.Credentials}, "")
+	m.merge(&model.Facts{Faults: own.Faults, Credentials: own.Credentials, Excerpts: own.Excerpts}, "")
 	for _, job := range own.Jobs {
 		job.ID, job.Environment = name+"/"+job.ID, name
 		target.Jobs = append(target.Jobs, job)

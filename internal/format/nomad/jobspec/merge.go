@@ -32,6 +32,7 @@ func (m *merger) repeats(kind string, at model.Site, details ...any) bool {
 
 func (m *merger) merge(found *model.Facts, variant string) {
 	t := m.target
+	t.Excerpts = append(t.Excerpts, found.Excerpts...)
 	for _, f := range found.Faults {
 		if !m.repeats("fault", f.At) {
 			if variant != "" {

@@ -27,6 +27,7 @@ func (r *reader) workload(g group) *model.Workload {
 	for _, task := range g.tasks {
 		w.Containers = append(w.Containers, r.container(g, task))
 		r.credentials(task, w.Subject)
+		r.excerpts(task)
 	}
 	return w
 }

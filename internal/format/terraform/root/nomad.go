@@ -37,7 +37,7 @@ func (e *evaluation) readJob(r *eval.Resource) {
 func (e *evaluation) keepJobs() {
 	t := e.target
 	t.Workloads, t.NomadGroups = append(t.Workloads, e.jobs.Workloads...), append(t.NomadGroups, e.jobs.NomadGroups...)
-	t.Credentials = append(t.Credentials, e.jobs.Credentials...)
+	t.Credentials, t.Excerpts = append(t.Credentials, e.jobs.Credentials...), append(t.Excerpts, e.jobs.Excerpts...)
 	for _, f := range e.jobs.Faults {
 		if !slices.ContainsFunc(t.Faults, func(other model.Fault) bool { return other.At.Identity() == f.At.Identity() }) {
 			t.Faults = append(t.Faults, f)

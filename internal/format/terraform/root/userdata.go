@@ -18,19 +18,44 @@ func userDataArguments(b *module.Block) []string {
 
 func (e *evaluation) readUserData(r *eval.Resource) {
 	for _, argument := range userDataArguments(r.Block) {
-		scripts := []*eval.Value{r.Get(argument)}
-		if keys, _ := scripts[0].Keys(); argument == "metadata" {
-			for _, key := range keys {
-				scripts = append(scripts, scripts[0].Get(key))
-			}
-			scripts = scripts[1:]
+		value, names := r.Get(argument), []string{argument}
+		if argument == "metadata" {
+			names, _ = value.Keys()
 		}
-		for _, script := range scripts {
+		for _, name := range names {
+			script := value
+			if argument == "metadata" {
+				script = value.Get(name)
+			}
 			for _, variant := range e.Variants(script.Unwrapped()) {
-				e.readScript(r, variant.Rendered())
+				rendered := variant.Rendered()
+				e.readScript(r, rendered)
+				e.keepExcerpt(r, name, rendered)
 			}
 		}
 	}
+}
+
+// keepExcerpt keeps a script, whose own syntax is checked if it changes.
+func (e *evaluation) keepExcerpt(r *eval.Resource, name string, script format.Rendered) {
+	var text strings.Builder
+	var lines []source.Range
+	for _, p := range script.Pieces {
+		text.WriteString(p.Text)
+		at := p.Template
+		if !p.Substituted {
+			at.EndLine = at.Line + strings.Count(p.Text, "\n")
+		}
+		if last := len(lines) - 1; last >= 0 && lines[last].File == at.File && lines[last].Line <= at.Line {
+			lines[last].EndLine = max(lines[last].Last(), at.Last())
+		} else {
+			lines = append(lines, at)
+		}
+	}
+	masked, _ := e.env.Secrets.Text(text.String())
+	e.target.Excerpts = append(e.target.Excerpts, &model.Object{
+		ID: e.firstAddress(r.Module.Prefix + r.Block.Address), Platform: model.Terraform, Body: map[string]any{name: masked}, Origins: model.Places{"": lines},
+	})
 }
 
 func (e *evaluation) readScript(r *eval.Resource, script format.Rendered) {
