@@ -7,10 +7,15 @@ type GitOps struct {
 	Substitutions []Substitution `json:"substitutions"`
 	MissingValues []MissingFile  `json:"missing_values"`
 	UnreadValues  []UnreadValue  `json:"unread_values"`
+	UnsetValues   []ValueRead    `json:"unset_values"`
 	Refusals      []Refusal      `json:"refusals"`
 	Generators    []Generator    `json:"generators"`
 	// Unfollowed holds the IDs of the deployers among the objects whose sources all lie elsewhere, or nowhere.
 	Unfollowed []string `json:"-"`
+	// Audits has one entry for each chart that is rendered. The unread and unset values come from them, where the change gives a reason.
+	Audits []ValueAudit `json:"-"`
+	// Unproven are the templates that give no YAML, which a value from outside git may explain.
+	Unproven []Fault `json:"-"`
 }
 
 // Deployer is the object that applies a target.
@@ -55,14 +60,6 @@ type MissingFile struct {
 	At    Site    `json:"at"`
 	Owner Subject `json:"owner"`
 	Path  string  `json:"path"`
-}
-
-// UnreadValue is a value that the repository gives to a fetched chart, which neither declares nor names it.
-type UnreadValue struct {
-	At Site `json:"at"`
-	// Name is its path with dots. Nearest is a like key that the chart has in its place, or "".
-	Name    string `json:"name"`
-	Nearest string `json:"nearest"`
 }
 
 // Refusal is a destination or source of an Application that its AppProject does not permit.

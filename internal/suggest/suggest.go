@@ -84,6 +84,14 @@ func oneWordApart(a, b []string) bool {
 
 // DidYouMean returns a parenthesis that suggests the nearest candidate, or "" when none is near.
 func DidYouMean(name string, candidates []string) string {
+	if best := Likest(name, candidates); best != "" {
+		return " (did you mean `" + best + "`?)"
+	}
+	return ""
+}
+
+// Likest returns the candidate that is most like a name, or "" when none is half like it. Alone, that is no evidence.
+func Likest(name string, candidates []string) string {
 	name = strings.ToLower(name)
 	best, bestScore := "", 0.49
 	for _, candidate := range candidates {
@@ -93,8 +101,5 @@ func DidYouMean(name string, candidates []string) string {
 			best, bestScore = candidate, score
 		}
 	}
-	if best == "" {
-		return ""
-	}
-	return " (did you mean `" + best + "`?)"
+	return best
 }

@@ -11,6 +11,7 @@ of(tool, title) := {finding |
 	finding := {
 		"at": fault.at,
 		"title": title,
+		"severity": text.choose(object.get(fault, "doubtful", false), "warning", ""),
 		"detail": fault.cause,
 		"fix": fault.fix,
 		"subject": object.get(fault, "subject", ""),

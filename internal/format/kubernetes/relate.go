@@ -44,6 +44,7 @@ func relate(r *format.Run, pairs []*model.Pair) {
 		if p.Before != nil && p.After != nil {
 			p.Is.GitOps = sinceBase(p.Before.GitOps, p.After.GitOps)
 			p.Is.Kustomize = withEdits(r.Change, p.Before.Kustomize, p.After.Kustomize)
+			p.Is.Faults = slices.Concat(p.Is.Faults, newlyUnparsed(r, p))
 		}
 		hidesMore := p.Before != nil && p.After.Hidden(model.AnyObject|model.Secrets) > p.Before.Hidden(model.AnyObject|model.Secrets)
 		for i, c := range p.Changes.Objects {
@@ -53,6 +54,7 @@ func relate(r *format.Run, pairs []*model.Pair) {
 	}
 	base.decideFates(pairs)
 	findContests(pairs)
+	auditValues(r, pairs)
 }
 
 // usesVersionOf reports whether an object takes up an alpha or beta API version that this side already uses.

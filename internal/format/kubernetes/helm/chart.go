@@ -58,6 +58,8 @@ type chart struct {
 	readsFiles bool
 	// standsIn is set when the output has unknown text in place of something that is missing.
 	standsIn bool
+	// borrows is set when it may use named templates that cannot be read.
+	borrows bool
 	// fetched holds the aliases of the dependencies that were fetched, and lacks is set when one was not.
 	fetched []string
 	lacks   bool
@@ -127,10 +129,13 @@ func (c *chart) job(ctx context.Context) (j job, remote []*model.Object, ok bool
 	}
 	own := slices.DeleteFunc(c.files(c.dir, ""), func(f *archive.BufferedFile) bool { return c.NoDefaults && f.Name == "values.yaml" })
 	j.Files = append(own, j.Files...)
-	c.findUnread(j.Files)
+	if ok && !c.target.Hides(model.Everything) {
+		c.offerAudit(j.Files)
+	}
 	if c.lacks {
 		j.Files = append(j.Files, c.borrowedTemplates(j.Files, metadata.Get("name").Text())...)
 	}
+	c.borrows = c.standsIn || slices.ContainsFunc(j.Files, func(f *archive.BufferedFile) bool { return path.Ext(f.Name) == ".tgz" })
 	j.APIVersions = append(c.customVersions(j.Files), c.APIVersions...)
 	return j, remote, ok
 }
@@ -200,6 +205,12 @@ func (c *chart) objects(name, output string) []*model.Object {
 	}
 	t := NewTrace(c.env, c.templateFile(name), output, c.layers)
 	if fault != nil && (c.standsIn || c.Partial) {
+		if !c.standsIn {
+			c.target.GitOps.Unproven = append(c.target.GitOps.Unproven, model.Fault{
+				At: model.Anchor("render/"+path.Base(t.file), t.locate(fault.Line, nil)...), Tool: "helm", Doubtful: true,
+				Cause: fmt.Sprintf("`%s` no longer renders to valid YAML, with the values that git gives it: %s.", t.file, fault.Cause),
+			})
+		}
 		c.target.Miss(model.Gap{Code: model.NeedsValue, ID: t.file, Hides: model.AnyObject, Reason: "`" + t.file + "` does not render without what the repository lacks"})
 		return nil
 	} else if fault != nil {
@@ -236,7 +247,7 @@ var (
 	errorCause = regexp.MustCompile(`function "\w+" not defined|nil pointer evaluating [\w {}*]+\.\w+|no template "[\w.-]+"|template "[\w.-]+" not defined|` +
 		`unexpected (EOF|\{\{\w+\}\}|"\W" in \w+)|unclosed action|undefined variable "\$\w+"|wrong (type for value|number of args for \w+)|can't evaluate field \w+|` +
 		`range can't iterate|bad character U\+\w+|missing value for \w+|invalid value; expected \w+|incompatible types for comparison|` +
-		`rendering template has a nested reference name: [\w.-]+|cannot load (values|Chart)\.yaml`)
+		`rendering template has a nested reference name: [\w.-]+|cannot load (values|Chart)\.yaml|disallowed characters in the alias`)
 	unsetValue      = regexp.MustCompile(`nil pointer evaluating|wrong type for value`)
 	errorExpression = regexp.MustCompile(`at <(\$?\.[\w.]+)>`)
 )

@@ -1,129 +1,152 @@
 package helm
 
 import (
+	"hash/maphash"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
-	"go.yaml.in/yaml/v3"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 
-	"github.com/planreview/planreview/internal/format"
 	"github.com/planreview/planreview/internal/model"
+	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/suggest"
 	"github.com/planreview/planreview/internal/tree"
 )
 
-// keyUses holds the keys that templates name. One is true if its value is also used whole, so that any key below it may be read.
-type keyUses map[string]bool
+// maxUnread bounds the unread values of one release.
+const maxUnread = 200
 
-var keyUse = regexp.MustCompile(`\.(\w+)(\.\w)?|"([\w./-]+)"`)
+var digestSeed = sync.OnceValue(maphash.MakeSeed)
 
-func keysIn(text []byte) keyUses {
-	uses := keyUses{}
-	for at := keyUse.FindSubmatchIndex(text); at != nil; at = keyUse.FindSubmatchIndex(text) {
-		if at[2] < 0 {
-			for key := range strings.SplitSeq(string(text[at[6]:at[7]]), ".") {
-				uses[key] = true
-			}
-			text = text[at[1]:]
-			continue
+// offerAudit lets the values be held against the templates later, if the change alters either's keys.
+func (c *chart) offerAudit(files []*archive.BufferedFile) {
+	audit := model.ValueAudit{Run: func() model.ValueUse {
+		parts := c.parts(files, "")
+		a := auditor{chart: c, vocabulary: c.learn(parts), use: model.ValueUse{Read: map[string]bool{}, Keys: map[string][]string{}}}
+		for _, layer := range c.layers {
+			a.hold(layer, level{part: parts[0]})
 		}
-		key := string(text[at[2]:at[3]])
-		uses[key], text = uses[key] || at[4] < 0, text[at[3]:]
-	}
-	return uses
-}
-
-// vocabulary is what a chart shows of the values that it reads.
-type vocabulary struct {
-	uses keyUses
-	// defaults maps the folder of each chart and subchart to its values.yaml.
-	defaults map[string]model.Node
-	aliases  map[string]string
-}
-
-// learn returns nil for a chart with a packed part, of which nothing is known.
-func (c *chart) learn(files []*archive.BufferedFile) *vocabulary {
-	v := &vocabulary{uses: keyUses{}, defaults: map[string]model.Node{}, aliases: map[string]string{}}
+		a.use.Reads, a.use.Subcharts = c.reads(parts), parts[0].entries
+		return a.use
+	}}
 	for _, f := range files {
-		switch base := path.Base(f.Name); {
-		case path.Ext(base) == ".tgz":
-			return nil
-		case base == "values.yaml" && !strings.Contains(f.Name, "templates/"):
+		switch name := path.Base(f.Name); {
+		case name == "Chart.yaml", name == "requirements.yaml":
+			for _, d := range c.document(f).Get("dependencies").Items() {
+				audit.Chart += maphash.String(digestSeed(), d.Get("name").Text()+" "+d.Get("alias").Text()+" "+d.Get("condition").Text())
+			}
+		case name == "values.yaml":
 			if docs, _ := c.env.YAML(c.paths[f.Name]); len(docs) > 0 {
-				v.defaults[path.Dir(f.Name)] = docs[0].In(c.paths[f.Name]).Values()
+				audit.Chart += digestKeys(docs[0].Value, 1)
 			}
-		case base == "Chart.yaml", base == "requirements.yaml":
-			var metadata struct {
-				Dependencies []struct{ Name, Alias, Condition string }
-			}
-			_ = yaml.Unmarshal(f.Data, &metadata) // Helm reports its faults.
-			for _, d := range metadata.Dependencies {
-				v.aliases[d.Name], v.aliases[d.Alias], v.uses["tags"] = d.Name, d.Name, true
-				v.add(keysIn([]byte(" ." + strings.ReplaceAll(d.Condition, ",", " ."))))
-			}
-			continue
-		}
-		if !strings.Contains("/"+f.Name, "/crds/") && path.Base(f.Name) != "values.schema.json" {
-			v.add(format.Cached(c.env.Cache, f.Data, func() keyUses { return keysIn(f.Data) }))
+		case strings.Contains(f.Name, "templates/"):
+			audit.Chart += maphash.Bytes(digestSeed(), f.Data)
 		}
 	}
-	return v
-}
-
-func (v *vocabulary) add(uses keyUses) {
-	for key, whole := range uses {
-		v.uses[key] = v.uses[key] || whole
+	for _, layer := range c.layers {
+		audit.Given += digestKeys(layer.Value, 1)
 	}
+	c.target.GitOps.Audits = append(c.target.GitOps.Audits, audit)
 }
 
-// unread returns the values below a node that the chart in a folder neither declares nor names.
-func (v *vocabulary) unread(values, declared model.Node, dir string, isTop bool, name string) (found []model.UnreadValue) {
-	siblings, _ := declared.Value.(map[string]any)
+// digestKeys is the same for values that have the same keys, outside lists.
+func digestKeys(value any, above uint64) (sum uint64) {
+	fields, _ := value.(map[string]any)
+	for key, field := range fields {
+		own := maphash.Comparable(digestSeed(), [2]uint64{above, maphash.String(digestSeed(), key)})
+		sum += own + digestKeys(field, own)
+	}
+	return sum
+}
+
+// auditor holds values against what a chart names.
+type auditor struct {
+	*chart
+	vocabulary
+	use model.ValueUse
+}
+
+// level is one map among a chart's values.
+type level struct {
+	*part
+	// prefix leads to it from the top of all values, with a dot after each key, and inside from the top of its part's.
+	prefix string
+	inside model.Path
+}
+
+// hold sorts the values of one level into read and unread.
+func (a *auditor) hold(values model.Node, l level) {
+	declared, _ := l.defaults.Get(l.inside...).Value.(map[string]any)
+	isTop := len(l.inside) == 0
+	if a.use.Keys[l.prefix] = slices.Collect(maps.Keys(declared)); isTop {
+		a.use.Keys[l.prefix] = slices.AppendSeq(a.use.Keys[l.prefix], maps.Keys(l.subcharts))
+	}
 	for key, value := range values.Fields() {
-		whole, named := v.uses[key]
-		_, isDeclared := siblings[key]
-		switch sub := path.Join(dir, "charts", v.aliases[key]); {
+		whole, named := a.uses[key]
+		_, isDeclared := declared[key]
+		sub, isSubchart := l.subcharts[key]
+		switch name := l.prefix + key; {
 		case isTop && key == "global", value.Value == nil, model.IsUnknown(key):
-		case isTop && v.aliases[key] != "":
-			found = append(found, v.unread(value, v.defaults[sub], sub, true, name+key+".")...)
-		case !named && !isDeclared:
-			found = append(found, model.UnreadValue{At: value.At, Name: name + key, Nearest: suggest.NearTwin(key, slices.Sorted(maps.Keys(siblings)))})
-		case named && !whole:
-			found = append(found, v.unread(value, declared.Get(key), dir, false, name+key+".")...)
+		case isTop && isSubchart:
+			if a.use.Read[name] = true; sub != nil {
+				a.hold(value, level{part: sub, prefix: name + "."})
+			}
+		case named:
+			if a.use.Read[name] = true; !whole {
+				a.hold(value, level{l.part, name + ".", append(slices.Clip(l.inside), key)})
+			}
+		case !isDeclared && (!isTop || !a.open[l.part]):
+			a.report(values, key, l.prefix, slices.Concat(a.use.Keys[l.prefix], a.keysRead(l)), false)
+		case isTop && len(l.subcharts) > 0:
+			// A chart's own defaults can be meant for a subchart too.
+			a.report(values, key, l.prefix, slices.Collect(maps.Keys(l.subcharts)), true)
 		}
 	}
-	return found
 }
 
-// findUnread records the values that the repository gives to a fetched chart or dependency, and that nothing in it reads.
-func (c *chart) findUnread(files []*archive.BufferedFile) {
-	if len(c.fetched) == 0 && !tree.IsMounted(c.dir) {
-		return
-	}
-	v := c.learn(files)
-	if v == nil {
-		return
-	}
-	for _, layer := range c.layers {
-		// A value can be there for another one that is a template.
-		layer.Walk(func(n model.Node) bool {
-			if strings.Contains(n.Text(), ".Values") {
-				v.add(keysIn([]byte(n.Text())))
-			}
-			return true
-		})
-	}
-	for _, layer := range c.layers {
-		for _, value := range v.unread(layer, v.defaults["."], ".", true, "") {
-			top, _, _ := strings.Cut(value.Name, ".")
-			if lines := value.At.Locate(); len(lines) > 0 && !tree.IsMounted(lines[0].File) && (tree.IsMounted(c.dir) || slices.Contains(c.fetched, top)) {
-				value.At = model.Anchor("value/"+value.Name, lines...)
-				c.target.GitOps.UnreadValues = append(c.target.GitOps.UnreadValues, value)
+// keysRead returns the keys of a level that templates read by their whole path.
+func (a *auditor) keysRead(l level) []string {
+	keys, above := map[string]bool{}, strings.Join(slices.Concat([]string{""}, l.inside, []string{""}), ".")
+	for _, f := range l.files {
+		for name := range a.readsOf(f) {
+			if rest, ok := strings.CutPrefix(name, above); ok {
+				key, _, _ := strings.Cut(rest, ".")
+				keys[key] = true
 			}
 		}
 	}
+	return slices.Collect(maps.Keys(keys))
+}
+
+// report records a value that the repository gives, unless it is there for an alias in its own file.
+func (a *auditor) report(values model.Node, key, prefix string, twins []string, onlyIfMisnamed bool) {
+	if len(a.use.Unread) >= maxUnread {
+		return
+	}
+	lines := values.Get(key).At.Locate()
+	if len(lines) == 0 || tree.IsMounted(lines[0].File) || a.hasAnchor(lines[0]) {
+		return
+	}
+	top, _, _ := strings.Cut(prefix, ".")
+	twins = slices.DeleteFunc(twins, func(twin string) bool { return values.Get(twin).Exists() })
+	a.use.Unread = append(a.use.Unread, model.UnreadValue{
+		At: model.Anchor("value/"+prefix+key, lines...), Name: prefix + key, Prefix: prefix, Candidates: twins, OnlyIfMisnamed: onlyIfMisnamed,
+		Nearest: suggest.NearTwin(key, twins), Fetched: tree.IsMounted(a.dir) || slices.Contains(a.fetched, top),
+	})
+}
+
+var yamlAnchor = lazy(`(^|[:-] ) *&[\w-]+`)
+
+func (a *auditor) hasAnchor(at source.Range) bool {
+	text, _ := a.env.Tree.Text(at.File) // Its values were read from it.
+	n := 0
+	for line := range strings.Lines(string(text)) {
+		if n++; at.Line <= n && n <= at.Last() && yamlAnchor().MatchString(line) {
+			return true
+		}
+	}
+	return false
 }
