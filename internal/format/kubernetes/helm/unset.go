@@ -111,12 +111,13 @@ func (p *part) undeclared(f *archive.BufferedFile, reads valueReads, name string
 		}
 		own := "." + strings.Join(steps[:i+1], ".")
 		read := model.ValueRead{Name: own[1:], Nearest: suggest.Misspelling(key, slices.Collect(maps.Keys(siblings)))}
-		// A file that reads both knows them apart, and one that fails on a key is turning away an old name.
+		isOptional := reads[name].isOptional || reads[own].isOptional
+		// A file that tests for one and reads the other knows them apart, and one that fails on a key is turning away an old name.
 		twin := strings.TrimSuffix(own, key) + read.Nearest
-		if read.Nearest != "" && (slices.ContainsFunc(slices.Collect(maps.Keys(reads)), func(other string) bool { return strings.HasPrefix(other+".", twin+".") }) || bytes.Contains(f.Data, []byte("fail "))) {
+		if isOptional && (slices.ContainsFunc(slices.Collect(maps.Keys(reads)), func(other string) bool { return strings.HasPrefix(other+".", twin+".") }) || bytes.Contains(f.Data, []byte("fail "))) {
 			read.Nearest = ""
 		}
-		return read, len(siblings) > 0 && (read.Nearest != "" || !reads[name].isOptional && !reads[own].isOptional) && !p.documents(key)
+		return read, len(siblings) > 0 && (read.Nearest != "" || !isOptional) && !p.documents(key)
 	}
 	return model.ValueRead{}, false
 }
