@@ -19,3 +19,9 @@ test_another_tools_fault_is_not if {
 	findings := rule.findings with input as case
 	given.severities(findings) == []
 }
+
+test_a_doubtful_fault_is_a_warning if {
+	case := json.patch(faulty("helm"), [{"op": "add", "path": "/faults/0/doubtful", "value": true}])
+	findings := rule.findings with input as case
+	given.severities(findings) == ["warning"]
+}

@@ -5,13 +5,12 @@ package planreview.lib.faults
 import data.planreview.lib.text
 
 # of returns a finding for each fault of one tool.
-of(tool, title) := {finding |
+of(tool, title) := {object.union(finding, {"severity": "warning" | fault.doubtful}) |
 	some fault in input.faults
 	fault.tool == tool
 	finding := {
 		"at": fault.at,
 		"title": title,
-		"severity": text.choose(object.get(fault, "doubtful", false), "warning", ""),
 		"detail": fault.cause,
 		"fix": fault.fix,
 		"subject": object.get(fault, "subject", ""),
