@@ -56,6 +56,8 @@ var entanglements = map[string]map[string]string{
 // clashes make a whole build fail, where each share could pass.
 var clashes = map[string]map[string]string{
 	"a copy":                 {"copy.yaml": app(11)},
+	"another copy":           {"copy.yaml": app(12)},
+	"a third copy":           {"copy.yaml": app(14)},
 	"a clash by a new name":  {"patches": `[{target: {kind: Deployment, name: a1}, patch: "- {op: replace, path: /metadata/name, value: a2}"}]`},
 	"a clash by a namespace": {"namespace": "shop", "other.yaml": "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a12, namespace: other}}"},
 	"two sources":            {"replacements": "[{source: {name: a5}, targets: [{select: {name: a6}, fieldPaths: [metadata.name]}]}]"},
