@@ -12,6 +12,8 @@ import (
 type Account struct {
 	Files   []report.File
 	Skipped []report.Skip
+	// Unseen are the units in which part of the change lies behind a gap.
+	Unseen []report.Where
 }
 
 // Ledger is what an account is drawn from.
@@ -34,6 +36,7 @@ type accountant struct {
 	edits   *edits
 	files   map[string]report.File
 	skipped []report.Skip
+	unseen  []report.Where
 	told    map[report.Skip]int
 }
 
@@ -52,7 +55,7 @@ func (l Ledger) Draw() Account {
 		}
 		account.Files[i] = a.files[name]
 	}
-	account.Skipped = a.skipped
+	account.Skipped, account.Unseen = a.skipped, a.unseen
 	slices.SortStableFunc(account.Skipped, func(x, y report.Skip) int { return oneIf(x.Old) - oneIf(y.Old) })
 	return account
 }
@@ -86,6 +89,9 @@ func (a *accountant) mark(name string, status report.FileStatus, reason string) 
 // tell lists a gap once, and returns its reason as it may be shown.
 func (a *accountant) tell(unit model.Unit, gap model.Gap, old bool) string {
 	skip := report.Skip{Target: unit.Path, Code: string(gap.Code), Reason: a.Scrub(gap.Reason), Remedy: gap.Code.Remedy()}
+	if !old {
+		a.unseen = append(a.unseen, report.Where{Target: unit.Path, Variant: a.Scrub(unit.FullVariant())})
+	}
 	if gap.Tried {
 		skip.Remedy = ""
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/planreview/planreview/internal/model"
@@ -135,6 +136,9 @@ func finding(change *tree.Change, s Sighting, scrub func(string) string) report.
 	f := report.Finding{
 		Rule: s.Rule, Severity: s.Severity, Title: scrub(s.Title), Detail: scrub(s.Detail), Fix: scrub(s.Fix),
 		Snippet: scrub(s.Snippet), Targets: []string{s.Unit.Path},
+	}
+	if address, err := strconv.Unquote(s.Key); err == nil && strings.HasSuffix(s.Rule, "/data-loss") {
+		f.Destroys = scrub(address)
 	}
 	if s.Unit.Variant != "" {
 		f.Variants = []string{scrub(s.Unit.FullVariant())}

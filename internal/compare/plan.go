@@ -17,7 +17,6 @@ const (
 	maxVariants    = 10
 	maxNewVariants = 2
 	maxOthers      = 4
-	maxPlanLines   = 200
 	afterApply     = "(known after apply)"
 )
 
@@ -146,7 +145,7 @@ func (w planWriter) fields(fields []model.PlanField) []report.PlanField {
 			row.To = strings.ReplaceAll(row.To, secret.Shown, "(new secret)")
 		}
 		if len(f.Lines) > 0 {
-			row.Lines = w.lines(f.Lines)
+			row.Lines = shownLines(f.Lines, w.text)
 		}
 		rows = append(rows, row)
 	}
@@ -156,36 +155,8 @@ func (w planWriter) fields(fields []model.PlanField) []report.PlanField {
 	return rows
 }
 
-func (w planWriter) lines(lines []string) []string {
-	var shown []string
-	for _, line := range lines[:min(len(lines), maxPlanLines)] {
-		shown = append(shown, line[:1]+w.value(line[1:]))
-	}
-	if more := len(lines) - maxPlanLines; more > 0 {
-		shown = append(shown, fmt.Sprintf(" … and %d more lines", more))
-	}
-	return shown
-}
-
 func (w planWriter) text(text string) string {
 	return strings.ReplaceAll(w(text), model.UnknownText, afterApply)
 }
 
 func (w planWriter) value(text string) string { return shorten(w.text(text)) }
-
-// aroundDifference shortens two values so that the first place in which they differ stays in view.
-func aroundDifference(from, to string) (string, string) {
-	const context = 40
-	if len(from) <= maxValueRunes && len(to) <= maxValueRunes {
-		return from, to
-	}
-	old, current := []rune(from), []rune(to)
-	same := 0
-	for same < min(len(old), len(current)) && old[same] == current[same] {
-		same++
-	}
-	if same > 2*context && from != to {
-		from, to = "…"+string(old[same-context:]), "…"+string(current[same-context:])
-	}
-	return shorten(from), shorten(to)
-}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/planreview/planreview/internal/model"
@@ -117,21 +119,48 @@ func releaseBumps(p *model.Pair) []model.ReleaseChange {
 	return bumps
 }
 
-// tabled returns the changes of value that the table of images and charts already shows.
-func tabled(p *model.Pair) map[[2]string]bool {
-	shown := map[[2]string]bool{}
-	for _, m := range p.Changes.Releases {
-		shown[[2]string{m.Before.Version.Text, m.After.Version.Text}] = true
-	}
-	for _, c := range p.Changes.Containers {
-		if c.Before != nil && c.After != nil && c.Bump != "" {
-			from, to := c.Before.Image, c.After.Image
-			for _, texts := range [][2]string{{from.Text, to.Text}, {from.Tag, to.Tag}, {from.Digest, to.Digest}, {from.Tag + "@" + from.Digest, to.Tag + "@" + to.Digest}} {
-				shown[[2]string{shorten(texts[0]), shorten(texts[1])}] = true
+// tabled returns, for each unit, the changes of value that the table of images and charts already shows.
+// A deployer's variable is shown by the row of what it deploys.
+func tabled(pairs []*model.Pair) map[model.Unit]map[[2]string]bool {
+	shown := map[model.Unit]map[[2]string]bool{}
+	for _, p := range pairs {
+		units := []model.Unit{p.Unit()}
+		if deployer := p.Is.GitOps.Deployer; deployer != nil {
+			units = append(units, deployer.Parent)
+		}
+		for _, texts := range tabledTexts(p) {
+			for _, unit := range units {
+				if shown[unit] == nil {
+					shown[unit] = map[[2]string]bool{}
+				}
+				from, to := aroundDifference(texts[0], texts[1])
+				shown[unit][[2]string{from, to}] = true
 			}
 		}
 	}
 	return shown
+}
+
+func tabledTexts(p *model.Pair) (texts [][2]string) {
+	for _, m := range p.Changes.Releases {
+		texts = append(texts, [2]string{m.Before.Version.Text, m.After.Version.Text})
+	}
+	for _, c := range p.Changes.Containers {
+		if c.Before != nil && c.After != nil && c.Bump != "" {
+			from, to := c.Before.Image, c.After.Image
+			texts = append(texts, [][2]string{{from.Text, to.Text}, {from.Tag, to.Tag}, {from.Digest, to.Digest}, {from.Tag + "@" + from.Digest, to.Tag + "@" + to.Digest}}...)
+		}
+	}
+	return texts
+}
+
+// versionField matches the names under which a short number can be a version, and not a count that happens to move with one.
+var versionField = regexp.MustCompile(`(?i)(tag|version|image|revision)[^.]*$`)
+
+func isTabled(f report.Field, shown map[[2]string]bool) bool {
+	from, to := strings.Trim(f.From, `"`), strings.Trim(f.To, `"`)
+	_, err := strconv.ParseFloat(to, 64)
+	return len(f.Lines) == 0 && shown[[2]string{from, to}] && (err != nil || versionField.MatchString(f.Path))
 }
 
 // authoredContainer is the same for one container of one base in every overlay.
@@ -145,9 +174,8 @@ func authoredContainer(w model.Subject, c *model.Container) string {
 
 // Objects returns the Kubernetes objects and Nomad jobs that change, each with its changed fields.
 func Objects(pairs []*model.Pair, secrets *secret.Masker) []report.Object {
-	rows, scrub := []report.Object{}, secrets.Scrub
+	rows, scrub, shown := []report.Object{}, secrets.Scrub, tabled(pairs)
 	for _, p := range pairs {
-		shown := tabled(p)
 		for _, c := range slices.Concat(p.Changes.Objects, p.Jobs) {
 			o := cmp.Or(c.After, c.Before)
 			if o.Platform == model.Terraform || p.Is.Plan != nil || followsTemplate(p, c) {
@@ -160,7 +188,7 @@ func Objects(pairs []*model.Pair, secrets *secret.Masker) []report.Object {
 				row.Fields = fields(c.Before.Body, c.After.Body, secrets)
 			}
 			for i, f := range row.Fields {
-				row.Fields[i].Image = f.Image || shown[[2]string{strings.Trim(f.From, `"`), strings.Trim(f.To, `"`)}]
+				row.Fields[i].Image = isTabled(f, shown[p.Unit()])
 			}
 			rows = append(rows, row)
 		}

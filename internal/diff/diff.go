@@ -100,7 +100,7 @@ func (d *differ) compare(at spot, before, after any) {
 	case d.ordered && (wasList && isList || before == nil && len(newList) > 0 || after == nil && len(oldList) > 0):
 		d.compareOrdered(at, oldList, newList)
 	case d.ordered && wasText && isText && strings.Contains(oldText+newText, "\n"):
-		d.compareSequences(at, strings.Split(oldText, "\n"), strings.Split(newText, "\n"))
+		d.compareLines(at, oldText, newText)
 	case d.ordered:
 		d.addValues(at, Show(before), Show(after))
 	case (IsEmpty(before) || IsEmpty(after)) && d.fitsInline(before, after):
@@ -159,7 +159,12 @@ func (d *differ) compareLists(at spot, before, after []any) {
 	if len(before) <= 1 && len(after) <= 1 {
 		old, current := model.Node{Value: before}.Get("0").Value, model.Node{Value: after}.Get("0").Value
 		if name := cmp.Or(keyOf(current), keyOf(old)); old == nil || current == nil || keyOf(old) == keyOf(current) {
+			told := len(d.fields)
 			d.compare(at.element(0, name), old, current)
+			// A block can say all that it has to by being there, as `block {}` does in a firewall's rule.
+			if len(d.fields) == told && isBlock(old) != isBlock(current) {
+				d.add(at, model.PlanField{From: written(compact(old)), To: written(compact(current))})
+			}
 			return
 		}
 	}
@@ -195,6 +200,11 @@ func (d *differ) compareElement(list spot, index int, before, after any) {
 	} else {
 		d.compare(at, before, after)
 	}
+}
+
+func isBlock(value any) bool {
+	_, is := value.(map[string]any)
+	return is
 }
 
 // compact leaves out the attributes of a block that are not set.
@@ -258,7 +268,7 @@ func pair(before, after []any, removed, added []int) map[int]int {
 	// Failing that, a nameless block continues the one in its place.
 	for _, j := range added {
 		_, done := partners[j]
-		if _, isBlock := after[j].(map[string]any); isBlock && !done && slices.Contains(free, j) && keyOf(before[j])+keyOf(after[j]) == "" {
+		if isBlock(after[j]) && !done && slices.Contains(free, j) && keyOf(before[j])+keyOf(after[j]) == "" {
 			partners[j] = j
 		}
 	}

@@ -56,6 +56,14 @@ func (d *differ) compareOrdered(at spot, before, after []any) {
 	}
 }
 
+// compareLines lists each line that changes. The first of those fields also has the whole diff.
+func (d *differ) compareLines(at spot, before, after string) {
+	old, current, first := strings.Split(before, "\n"), strings.Split(after, "\n"), len(d.fields)
+	if d.compareSequences(at, old, current); len(d.fields) > first {
+		d.fields[first].Lines = outlinedDiff(old, current)
+	}
+}
+
 func (d *differ) compareSequences(at spot, before, after []string) {
 	for _, hunk := range lcs.DiffLines(before, after) {
 		removed, added := before[hunk.Start:hunk.End], after[hunk.ReplStart:hunk.ReplEnd]

@@ -23,12 +23,28 @@ func accountHeadline(r *report.Report) string {
 }
 
 // skipLines gives each reason once, with the targets that it holds for and what would close the gap.
+// Reasons that differ only in the first thing that they name share a line.
 func skipLines(skips []report.Skip, names targetNames) []string {
+	where := func(same []report.Skip) string {
+		return names.list(distinct(same, func(s report.Skip) string { return s.Target }))
+	}
+	named := func(same []report.Skip) (name, around string) {
+		before, rest, _ := strings.Cut(same[0].Reason, "`")
+		name, after, _ := strings.Cut(rest, "`")
+		return tick(name), before + "`" + after
+	}
 	var lines, remedies []string
-	for _, group := range groupBy(skips, func(s report.Skip) string { return s.Reason }) {
-		line := "in " + names.list(distinct(group, func(s report.Skip) string { return s.Target })) + ", " + strings.TrimSuffix(group[0].Reason, ".") + "."
-		if !slices.Contains(remedies, group[0].Remedy) {
-			line, remedies = join(" ", line, group[0].Remedy), append(remedies, group[0].Remedy)
+	for _, alike := range groupBy(groupBy(skips, func(s report.Skip) string { return s.Reason }), func(same []report.Skip) string {
+		_, around := named(same)
+		return where(same) + around
+	}) {
+		first := alike[0][0]
+		line := "in " + where(alike[0]) + ", " + strings.TrimSuffix(first.Reason, ".") + "."
+		if others := distinct(alike[1:], func(same []report.Skip) string { name, _ := named(same); return name }); len(others) > 0 {
+			line += " The same goes for " + few(others) + "."
+		}
+		if !slices.Contains(remedies, first.Remedy) {
+			line, remedies = join(" ", line, first.Remedy), append(remedies, first.Remedy)
 		}
 		lines = append(lines, line)
 	}
@@ -39,5 +55,5 @@ func skipLines(skips []report.Skip, names targetNames) []string {
 func oldGaps(r *report.Report, names targetNames) (title string, lines []string) {
 	old := slices.DeleteFunc(slices.Clone(r.Skipped), func(s report.Skip) bool { return !s.Old })
 	lines = skipLines(old, names)
-	return plural(len(lines), "older gap") + " that this change does not touch", lines
+	return plural(len(distinct(old, func(s report.Skip) string { return s.Reason })), "older gap") + " that this change does not touch", lines
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 // imageRow is one line of the image table, in the report's notation.
 type imageRow struct{ image, change, kind, where string }
 
-// imageRows makes one row of each change, however many targets and containers it reaches. Bumps come first.
+// imageRows makes one row of each change, however many targets and containers it reaches. Leaps come first, and then other bumps.
 func imageRows(r *report.Report, names targetNames) []imageRow {
 	groups := imageGroups(r)
 	rows := make([]imageRow, len(groups))
@@ -48,8 +49,13 @@ func imageRows(r *report.Report, names targetNames) []imageRow {
 		where := names.list(distinct(group, func(v report.VersionChange) string { return place(v.Target, v.Variant) }))
 		charts = append(charts, imageRow{tick(v.Name) + " (" + string(v.Kind) + ")", change + resolved(v.Resolved), v.Change, where})
 	}
-	return append(charts, rows...)
+	rows = append(charts, rows...)
+	routine := slices.DeleteFunc(slices.Clone(rows), func(row imageRow) bool { return isLeap(row.kind) })
+	return append(slices.DeleteFunc(rows, func(row imageRow) bool { return !isLeap(row.kind) }), routine...)
 }
+
+// isLeap reports whether a kind of change is no routine one.
+func isLeap(kind string) bool { return kind == "major" || kind == "downgrade" }
 
 func resolved(version string) string {
 	if version == "" {
@@ -128,17 +134,30 @@ func shortImage(name string) string {
 }
 
 func imageHeadline(r *report.Report) string {
-	counts := map[string]int{}
-	for _, group := range imageGroups(r) {
-		counts[group[0].Change]++
-		counts["all"]++
+	kinds := map[string][]string{}
+	for _, group := range chartGroups(r) {
+		kinds["chart bump"] = append(kinds["chart bump"], group[0].Change)
 	}
-	bumps := map[report.VersionKind]int{}
 	for _, group := range versionGroups(r) {
-		if group[0].Change != "added" && group[0].Change != "removed" {
-			bumps[group[0].Kind]++
+		if v := group[0]; v.Change != "added" && v.Change != "removed" {
+			kinds[string(v.Kind)+" bump"] = append(kinds[string(v.Kind)+" bump"], v.Change)
 		}
 	}
-	return join(", ", counted(len(chartGroups(r)), "chart bump"), counted(bumps[report.Base], "base bump"), counted(bumps[report.Module], "module bump"),
-		counted(bumps[report.Provider], "provider bump"), counted(counts["all"]-counts["added"]-counts["removed"], "image bump"), counted(counts["added"], "new image"), counted(counts["removed"], "removed image"))
+	for _, group := range imageGroups(r) {
+		noun := cmp.Or(map[string]string{"added": "new image", "removed": "removed image"}[group[0].Change], "image bump")
+		kinds[noun] = append(kinds[noun], group[0].Change)
+	}
+	var parts []string
+	for _, noun := range []string{"chart bump", "base bump", "module bump", "provider bump", "image bump", "new image", "removed image"} {
+		part, all := counted(len(kinds[noun]), noun), len(kinds[noun])
+		switch major := len(slices.DeleteFunc(kinds[noun], func(kind string) bool { return kind != "major" })); major {
+		case 0:
+		case all:
+			part += " (major)"
+		default:
+			part += fmt.Sprintf(" (%d major)", major)
+		}
+		parts = append(parts, part)
+	}
+	return join(", ", parts...)
 }

@@ -12,10 +12,11 @@ import (
 
 // These keep what needs a decision on one screen. The rest goes into folds.
 const (
-	maxOpenFindings = 8
-	maxOpenPerRule  = 2
-	maxOpenSkips    = 3
-	maxOpenImages   = 12
+	maxOpenFindings  = 8
+	maxOpenPerRule   = 2
+	maxOpenSkips     = 3
+	maxOpenImages    = 12
+	maxOpenDiffLines = 20
 )
 
 type markdown struct {
@@ -30,7 +31,11 @@ func Markdown(r *report.Report, options Options) string {
 	heading := "### " + m.icon() + " " + Headline(r) + "\n\n"
 	footer := m.footer()
 	alarms, notes := bySeverity(r.Findings)
-	sections := slices.Concat(m.skipped(), m.setup(), m.withDestroys(m.alarms(alarms)), m.images(), m.plans(), m.forecasts(), m.manifests(), m.waived(), m.asides(notes), m.oldGaps())
+	overview, diffs := m.overview(), slices.Concat(m.plans(), m.forecasts(), m.manifests())
+	if len(alarms)+len(overview) == 0 {
+		diffs = unfolded(diffs)
+	}
+	sections := slices.Concat(m.skipped(), m.setup(), m.withDestroys(m.alarms(alarms)), overview, m.images(), diffs, m.waived(), m.asides(notes), m.oldGaps())
 	body, leftOut := fit(sections, cmp.Or(options.Budget, CommentBudget)-len(heading)-len(footer)-noticeRoom-len(m.FullReportURL))
 	if leftOut != "" {
 		where := "Run `planreview review` to see everything."
@@ -80,6 +85,18 @@ func split(s section, most int, folded func(units []string) section) []section {
 	rest := s.units[most:]
 	s.units = s.units[:most]
 	return []section{s, folded(rest)}
+}
+
+// unfolded opens the folds of diffs that are short in all.
+func unfolded(diffs []section) []section {
+	lines := 0
+	for _, s := range diffs {
+		lines += strings.Count(strings.Join(s.units, ""), "\n")
+	}
+	for i := 0; i < len(diffs) && lines <= maxOpenDiffLines; i++ {
+		diffs[i].open = strings.Replace(diffs[i].open, "<details>", "<details open>", 1)
+	}
+	return diffs
 }
 
 func (m markdown) skipped() []section {
@@ -194,13 +211,25 @@ func (m markdown) place(p report.Place) string {
 }
 
 func (m markdown) images() []section {
-	const header = "| Image | Change | Kind | Where |\n|---|---|---|---|\n"
+	title := "Image"
 	var units []string
 	for _, row := range imageRows(m.Report, m.names) {
-		units = append(units, fmt.Sprintf("| %s | %s | %s | %s |\n", cell(row.image), cell(row.change), cell(row.kind), cell(row.where)))
+		kind := cell(row.kind)
+		if isLeap(row.kind) {
+			kind = "🔺 **" + kind + "**"
+		}
+		units = append(units, fmt.Sprintf("| %s | %s | %s | %s |\n", cell(row.image), cell(row.change), kind, cell(row.where)))
 	}
-	return split(section{open: header, close: "\n", units: units, noun: "image"}, maxOpenImages, func(rest []string) section {
-		s := fold(fmt.Sprintf("%d more images", len(rest)), "image", rest)
+	if len(m.Images) == 0 {
+		title = "Version of"
+	}
+	return table("| "+title+" | Change | Kind | Where |\n|---|---|---|---|\n", units, "image", maxOpenImages)
+}
+
+// table shows its first rows in the open, and folds the others under the same header.
+func table(header string, rows []string, noun string, most int) []section {
+	return split(section{open: header, close: "\n", units: rows, noun: noun}, most, func(rest []string) section {
+		s := fold(plural(len(rest), "more "+noun), noun, rest)
 		s.open += header
 		return s
 	})
@@ -212,7 +241,7 @@ func (m markdown) manifests() []section {
 	for _, diff := range objectDiffs(objects, m.names) {
 		units = append(units, Inline(diff.title)+"\n"+Fence("diff", strings.Join(diff.lines, "\n")))
 	}
-	return []section{fold(objectsHeadline(objects), "manifest diff", units)}
+	return []section{fold(objectsHeadline(objects, m.names), "manifest diff", units)}
 }
 
 func (m markdown) asides(notes []report.Finding) []section {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,47 +18,104 @@ type objectDiff struct {
 	lines []string
 }
 
-// changedObjects leaves out the objects of which the image table already tells everything.
-func changedObjects(r *report.Report) []report.Object {
-	return slices.DeleteFunc(slices.Clone(r.Objects), func(o report.Object) bool {
-		return len(o.Fields) > 0 && !slices.ContainsFunc(o.Fields, func(f report.Field) bool { return !f.Image })
-	})
+// changedObjects leaves out all that the image table already tells.
+func changedObjects(r *report.Report) (objects []report.Object) {
+	for _, o := range r.Objects {
+		untold := slices.DeleteFunc(slices.Clone(o.Fields), func(f report.Field) bool { return f.Image })
+		if len(untold) > 0 || len(o.Fields) == 0 {
+			o.Fields = untold
+			objects = append(objects, o)
+		}
+	}
+	return objects
 }
 
-func objectsHeadline(objects []report.Object) string {
-	names := distinct(objects, func(o report.Object) string { return o.Kind + "/" + o.Name })
-	return fmt.Sprintf("Manifests: %s in %s", plural(len(names), "object"), plural(len(distinct(objects, func(o report.Object) string { return o.Target })), "target"))
+func subjectOf(o report.Object) string { return o.Kind + "/" + o.Name }
+
+func placeOf(o report.Object) string { return place(o.Target, o.Variant) }
+
+// objectCounts counts each object once, in however many places it changes.
+func objectCounts(objects []report.Object) string {
+	var parts []string
+	for _, action := range [][2]string{{"delete", "removed"}, {"create", "added"}, {"update", "changed"}} {
+		alike := slices.DeleteFunc(slices.Clone(objects), func(o report.Object) bool { return o.Action != action[0] })
+		if n := len(distinct(alike, subjectOf)); n > 0 && parts == nil {
+			parts = append(parts, plural(n, "object")+" "+action[1])
+		} else if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", action[1]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func objectsHeadline(objects []report.Object, names targetNames) string {
+	where := names.list(distinct(objects, placeOf))
+	if targets := distinct(objects, func(o report.Object) string { return o.Target }); len(targets) > maxNamed/2 {
+		where = plural(len(targets), "target")
+	}
+	return fmt.Sprintf("Manifests: %s in %s", plural(len(distinct(objects, subjectOf)), "object"), where)
+}
+
+// piece is what happens to one object in some places.
+type piece struct {
+	action, subject string
+	places, lines   []string
+}
+
+// pieces tells each value of an object once, with all the places in which it changes so.
+func pieces(objects []report.Object) (all []piece) {
+	for _, same := range groupBy(objects, func(o report.Object) string { return o.Action + subjectOf(o) }) {
+		var values []piece
+		for _, o := range same {
+			for _, lines := range valueDiffs(o.Fields) {
+				values = append(values, piece{places: []string{placeOf(o)}, lines: lines})
+			}
+		}
+		var shared []piece
+		for _, alike := range groupBy(values, func(p piece) string { return strings.Join(p.lines, "\n") }) {
+			shared = append(shared, piece{places: distinct(alike, func(p piece) string { return p.places[0] }), lines: alike[0].lines})
+		}
+		if shared == nil {
+			shared = []piece{{places: distinct(same, placeOf)}}
+		}
+		slices.SortStableFunc(shared, func(a, b piece) int { return len(b.places) - len(a.places) })
+		for _, together := range groupBy(shared, func(p piece) string { return strings.Join(p.places, "\n") }) {
+			whole := piece{action: same[0].Action, subject: subjectOf(same[0]), places: together[0].places}
+			for _, p := range together {
+				whole.lines = append(whole.lines, p.lines...)
+			}
+			all = append(all, whole)
+		}
+	}
+	return all
 }
 
 // objectDiffs lists removals first, then updates, then additions.
 func objectDiffs(objects []report.Object, names targetNames) []objectDiff {
-	targets := map[string][]string{}
-	key := func(o report.Object) string { return fmt.Sprint(o.Action, o.Kind, "/", o.Name, o.Fields) }
-	for _, o := range objects {
-		targets[key(o)] = append(targets[key(o)], place(o.Target, o.Variant))
-	}
-	groups := groupBy(objects, func(o report.Object) string {
-		if o.Action == "update" {
-			return fmt.Sprint(o.Fields)
+	groups := groupBy(pieces(objects), func(p piece) string {
+		if p.action == "update" {
+			return fmt.Sprint(p.lines)
 		}
-		return fmt.Sprint(o.Action, targets[key(o)])
+		return fmt.Sprint(p.action, p.places)
 	})
-	order := func(group []report.Object) int {
-		return slices.Index([]string{"delete", "update", "create"}, group[0].Action)
-	}
-	slices.SortStableFunc(groups, func(a, b []report.Object) int { return order(a) - order(b) })
+	order := func(group []piece) int { return slices.Index([]string{"delete", "update", "create"}, group[0].action) }
+	slices.SortStableFunc(groups, func(a, b []piece) int { return order(a) - order(b) })
 
 	diffs := make([]objectDiff, len(groups))
 	for i, group := range groups {
-		subjects := distinct(group, func(o report.Object) string { return o.Kind + "/" + o.Name })
-		where := " in " + names.list(distinct(group, func(o report.Object) string { return place(o.Target, o.Variant) }))
-		switch group[0].Action {
+		var places []string
+		for _, p := range group {
+			places = append(places, p.places...)
+		}
+		subjects := distinct(group, func(p piece) string { return p.subject })
+		where := " in " + names.list(distinct(places, func(p string) string { return p }))
+		switch group[0].action {
 		case "create":
 			diffs[i] = objectDiff{"Added" + where, marked("+ ", subjects)}
 		case "delete":
 			diffs[i] = objectDiff{"Removed" + where, marked("- ", subjects)}
 		default:
-			diffs[i] = objectDiff{targetNames{}.list(subjects) + where, fieldLines(group[0].Fields)}
+			diffs[i] = objectDiff{targetNames{}.list(subjects) + where, slices.Clone(group[0].lines)}
 		}
 		if more := len(diffs[i].lines) - maxFieldsShown; more > 1 {
 			diffs[i].lines = append(diffs[i].lines[:maxFieldsShown], fmt.Sprintf("# … and %d more lines", more))
@@ -74,18 +132,48 @@ func marked(marker string, values []string) []string {
 	return lines
 }
 
-func fieldLines(fields []report.Field) []string {
-	var lines []string
+// checksum matches the annotations by which a chart restarts pods when their configuration changes.
+var checksum = regexp.MustCompile(`^spec\.template\.metadata\.annotations\.(.*(?i:checksum|hash).*) [0-9a-f]{32,} [0-9a-f]{32,}$`)
+
+// valueDiffs returns the lines of each value that changes.
+func valueDiffs(fields []report.Field) (diffs [][]string) {
+	for _, same := range groupBy(fields, func(f report.Field) string { return f.Path }) {
+		first := same[0]
+		path := strings.TrimPrefix(first.Path, "spec.template.spec.")
+		var lines []string
+		switch match := checksum.FindStringSubmatch(first.Path + " " + first.From + " " + first.To); {
+		case match != nil:
+			lines = []string{"# its pods restart, because " + match[1] + " changes"}
+		case len(first.Lines) > 0:
+			lines = textLines(path, first.Lines)
+		default:
+			lines = fieldLines(path, same)
+		}
+		diffs = append(diffs, marked("", lines))
+	}
+	return diffs
+}
+
+func textLines(path string, diff []string) []string {
+	lines := make([]string, len(diff))
+	for i, line := range diff {
+		if lines[i] = strings.Replace(line[:1], " ", "#", 1) + " " + line[1:]; line[0] == '@' {
+			lines[i] = "@@ " + path + ", " + line[1:] + " @@"
+		}
+	}
+	return lines
+}
+
+func fieldLines(path string, fields []report.Field) (lines []string) {
 	for _, f := range fields {
-		path := strings.TrimPrefix(f.Path, "spec.template.spec.")
 		if f.From != "" {
-			lines = append(lines, oneLine("- "+path+": "+f.From))
+			lines = append(lines, "- "+path+": "+f.From)
 		}
 		if f.To != "" {
-			lines = append(lines, oneLine("+ "+path+": "+f.To))
+			lines = append(lines, "+ "+path+": "+f.To)
 		}
 		if f.From == "" && f.To == "" {
-			lines = append(lines, oneLine("# "+path))
+			lines = append(lines, "# "+path)
 		}
 	}
 	return lines

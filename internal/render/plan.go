@@ -82,7 +82,7 @@ func (m markdown) destroys() []section {
 		verb := map[string]string{"delete": "Destroy", "replace": "Replace"}[action]
 		for _, p := range m.Plans {
 			for _, c := range p.Changes {
-				if c.Action != action || p.Stale {
+				if c.Action != action || p.Stale || m.isTold(c, p.Name) {
 					continue
 				}
 				line := "- **" + verb + "** " + Inline(destroyLine(c))
@@ -94,7 +94,7 @@ func (m markdown) destroys() []section {
 		}
 		for _, f := range forecasts {
 			for _, c := range f.Changes {
-				if c.Action == action {
+				if c.Action == action && slices.ContainsFunc(f.Places, func(w report.Where) bool { return !m.isTold(c, w.Target) }) {
 					units = append(units, "- **"+verb+"** "+Inline(destroyLine(c)+" · "+m.names.places(f.Places))+", from source\n")
 				}
 			}
@@ -103,6 +103,13 @@ func (m markdown) destroys() []section {
 	const noun = "destructive change"
 	return split(section{close: "\n", units: units, noun: noun}, maxOpenDestroys, func(rest []string) section {
 		return fold(fmt.Sprintf("%d more destroyed or replaced", len(rest)), noun, rest)
+	})
+}
+
+// isTold reports whether an alarm says that a resource of a target is lost, and why.
+func (m markdown) isTold(c report.PlanChange, target string) bool {
+	return slices.ContainsFunc(m.Findings, func(f report.Finding) bool {
+		return f.Destroys == c.Address && f.Severity != report.Note && slices.Equal(f.Targets, []string{target})
 	})
 }
 

@@ -147,7 +147,7 @@ func (t *terminal) manifests(objects []report.Object) {
 	if len(objects) == 0 {
 		return
 	}
-	t.line("%s", t.paint(bold, objectsHeadline(objects)))
+	t.line("%s", t.paint(bold, oneLine(strings.ReplaceAll(objectsHeadline(objects, t.names), "`", ""))))
 	diffs := objectDiffs(objects, t.names)
 	for _, diff := range diffs[:min(len(diffs), maxFieldsShown)] {
 		t.line("  %s", t.inline(diff.title))
@@ -183,7 +183,11 @@ func (t *terminal) images(rows []imageRow) {
 		}
 	}
 	for _, row := range rows {
-		t.line("  %s  %-*s  %-*s  %s", t.paint(cyan, fmt.Sprintf("%-*s", widths[0], bare(row.image))), widths[1], bare(row.change), widths[2], row.kind, bare(row.where))
+		kind := fmt.Sprintf("%-*s", widths[2], row.kind)
+		if isLeap(row.kind) {
+			kind = t.paint(yellow, kind)
+		}
+		t.line("  %s  %-*s  %s  %s", t.paint(cyan, fmt.Sprintf("%-*s", widths[0], bare(row.image))), widths[1], bare(row.change), kind, bare(row.where))
 	}
 	t.gap(1)
 }

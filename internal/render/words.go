@@ -50,7 +50,7 @@ func Headline(r *report.Report) string {
 	default:
 		alarms = "No findings"
 	}
-	return join(" · ", alarms, imageHeadline(r), planHeadline(r), driftHeadline(r), forecastHeadline(r), teamHeadline(r), accountHeadline(r))
+	return join(" · ", alarms, imageHeadline(r), objectCounts(changedObjects(r)), planHeadline(r), driftHeadline(r), forecastHeadline(r), teamHeadline(r), accountHeadline(r))
 }
 
 func icon(severity report.Severity) string {

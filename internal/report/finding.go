@@ -79,6 +79,8 @@ type Finding struct {
 	Related  []Related `json:"related"`
 	// Fingerprint stays the same while the finding does, wherever its line moves.
 	Fingerprint string `json:"fingerprint"`
+	// Destroys is the address of the resource whose loss it tells, if it does.
+	Destroys string `json:"-"`
 }
 
 // Family returns the part of the rule's ID before the slash.

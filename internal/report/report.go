@@ -50,6 +50,8 @@ type Report struct {
 	Environments map[string]string `json:"environments,omitempty"`
 	// BadInput says, for each plan that could not be read, why. The review went on without it, and lists it as skipped.
 	BadInput []string `json:"-"`
+	// Unseen are the places that the skips which are not old concern.
+	Unseen []Where `json:"-"`
 	// Catalog describes the rules behind the findings.
 	Catalog []Rule `json:"-"`
 }
@@ -145,6 +147,9 @@ type Field struct {
 	Path string `json:"path"`
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
+	// Lines is set on the first of the fields of one text of many lines, and is the diff of that text.
+	// Each starts with - or +, with a space for a heading around what follows, or with @ for its place.
+	Lines []string `json:"lines,omitempty"`
 	// Image is set when the image table already shows this change.
 	Image bool `json:"image,omitempty"`
 }

@@ -32,7 +32,7 @@ func (r *run) report(ctx context.Context, engine *policy.Engine, pairs []*model.
 		out.Skipped = append(out.Skipped, ledger.Gaps()...)
 	} else {
 		account := ledger.Draw()
-		out.Files, out.Skipped = account.Files, append(out.Skipped, account.Skipped...)
+		out.Files, out.Skipped, out.Unseen = account.Files, append(out.Skipped, account.Skipped...), account.Unseen
 	}
 	for _, skip := range out.Skipped {
 		if skip.Code == string(model.BadPlan) {
