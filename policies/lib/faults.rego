@@ -5,7 +5,7 @@ package planreview.lib.faults
 import data.planreview.lib.text
 
 # of returns a finding for each fault of one tool.
-of(tool, title) := {object.union(finding, {"severity": "warning" | fault.doubtful}) |
+of(tool, title) := {object.union(finding, {"severity": "severity" | fault.doubtful}) |
 	some fault in input.faults
 	fault.tool == tool
 	finding := {
