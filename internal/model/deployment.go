@@ -32,6 +32,8 @@ type Configuration struct {
 	Providers, Outputs []*ResourceInstance
 	// Rename must be called before any value is read.
 	Rename func(moved map[string]string)
+	// Basis says how far the repository decides one of its values. It is costly.
+	Basis func(Site) Basis
 	// Finish returns the files that reading the values took, and what it had to leave.
 	Finish func() (files []string, gaps []Gap)
 }
@@ -52,6 +54,8 @@ type ResourceInstance struct {
 	Value func() *Object
 	// Element is what gives it its place in a for_each.
 	Element func() Site
+	// Provider returns the address of its provider's block, which need not exist, or "" when that is unknown.
+	Provider func() string
 	// Ignored are the paths of ignore_changes. The empty one is all.
 	Ignored []Path
 	// Guard is its prevent_destroy, or the zero Site.

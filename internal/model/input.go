@@ -25,6 +25,7 @@ type Changes struct {
 	Teardowns  []Teardown        `json:"teardowns"`
 	Terraform  ModuleChanges     `json:"terraform"`
 	Slips      Slips             `json:"slips"`
+	Unread     []UnreadInput     `json:"unread_inputs"`
 }
 
 // OverriddenBump is a new image in a base that no overlay runs, because each sets its own.

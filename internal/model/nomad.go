@@ -23,8 +23,12 @@ type NomadGroup struct {
 	Unpublished []UnpublishedPort `json:"unpublished"`
 	// Suspects are strays that only the base can prove, and Served what it proves them with.
 	Suspects, Served []StrayListener `json:"-"`
-	// Published holds the labels of the advertised ports that are known to reach a task.
-	Published []string `json:"-"`
+	// IdleTemplates holds those that nothing is known to read.
+	IdleTemplates []IdleTemplate `json:"idle_templates"`
+	// Published maps the labels of the advertised ports that are known to reach a task to that task.
+	Published map[string]string `json:"-"`
+	// EnvFiles are the templates that fill the environment, each as its task and destination with a slash between.
+	EnvFiles []string `json:"-"`
 }
 
 // NomadPort is a port block.
@@ -101,12 +105,27 @@ type StrayListener struct {
 
 // UnpublishedPort is a port that a service advertises, of containers that have networks of their own and do not list it.
 type UnpublishedPort struct {
-	// At is the `ports` of the first container, and Network the group's network mode.
+	// At is the `ports` of the container that had it or is likeliest to serve it, and Network the group's network mode.
 	At      Site      `json:"at"`
 	Network Site      `json:"network"`
 	Task    string    `json:"task"`
 	Port    NomadPort `json:"port"`
 	// Agreed is set when the port reached a task at the base.
+	Agreed bool `json:"agreed"`
+	// Lists has the `ports` of each of the group's tasks.
+	Lists map[string]Site `json:"-"`
+}
+
+// IdleTemplate is a template without `env`, whose file its task never names.
+type IdleTemplate struct {
+	At          Site   `json:"at"`
+	Task        string `json:"task"`
+	Destination string `json:"destination"`
+	// Assigns is set when it is named for the environment, and has only KEY=value lines.
+	Assigns bool `json:"assigns"`
+	// Twin is a task that fills its environment from the same destination, or "".
+	Twin string `json:"twin"`
+	// Agreed is set when it filled the environment at the base.
 	Agreed bool `json:"agreed"`
 }
 

@@ -28,6 +28,7 @@ type Module struct {
 	BrokenCalls []BrokenCall   `json:"broken_calls"`
 	BrokenHops  []CloudHop     `json:"broken_hops"`
 	UserData    []UserDataLeak `json:"user_data"`
+	Audit
 
 	// Interface is nil when a file could not be read. Rules see only how it and the blocks change.
 	Interface *Interface   `json:"-"`
@@ -49,6 +50,8 @@ type Module struct {
 	Providers   []ProviderVersion `json:"-"`
 	// Conduct holds a digest of each block's lifecycle and provisioners, by its address.
 	Conduct map[string]Node `json:"-"`
+	// Readings says what reads the variables of each module with one of some files, by its folder.
+	Readings func(wanted func(file string) bool) map[string]Reading `json:"-"`
 	// Premature holds the faults that depend on what the base has created.
 	Premature []Premature `json:"-"`
 }

@@ -2,8 +2,8 @@
 # title: A process listens on another port than its traffic goes to
 # description: >-
 #   A flag or variable such as --server.port moves the process, while the Service and the probes still go to the declared
-#   port, where nothing answers. In Nomad, so does a container that listens only on its own localhost, or that stops
-#   publishing a port which a service advertises.
+#   port, where nothing answers. In Nomad, so does a container that listens only on its own localhost, or that does not
+#   publish a port which a service advertises.
 # custom:
 #   severity: warning
 #   fix: Change the flag, the container's port, the probes and the Service together.
@@ -63,17 +63,29 @@ findings contains {
 findings contains {
 	"at": lost.at,
 	"key": lost.port.label,
-	"title": sprintf("Port %s no longer reaches %s", [text.code(lost.port.label), text.code(lost.task)]),
+	"title": unpublished_title(lost),
 	"detail": text.sentences([
-		"A service still advertises it ✗ the container has a network of its own, and its `ports` do not list it.",
+		text.choose(lost.agreed, "A service still advertises it", "A service advertises it"),
+		"✗ the container has a network of its own, and its `ports` do not list it.",
 		text.variant(group),
 	]),
 	"fix": sprintf("Add %s to `ports`, or set `mode = \"bridge\"` in the group's `network`.", [text.code(lost.port.label)]),
-	"related": [{"at": lost.network, "message": "The group has no network for its tasks to share."}],
+	"related": array.concat(
+		[{"at": lost.port.at, "message": "The port is mapped here."} | not lost.agreed],
+		[{"at": lost.network, "message": "The group has no network for its tasks to share."}],
+	),
 } if {
 	some group in input.nomad_groups
 	some lost in group.unpublished
+}
+
+unpublished_title(lost) := sprintf("Port %s no longer reaches %s", [
+	text.code(lost.port.label),
+	text.code(lost.task),
+]) if {
 	lost.agreed
+} else := sprintf("No task publishes the port %s", [text.code(lost.port.label)]) if {
+	lost.port.to.number > 0
 }
 
 opened(stray) := ports.wanted(stray.listens) if stray.cause == "number"

@@ -15,15 +15,16 @@ test_a_further_listener_is_quiet if {
 	given.severities(findings) == []
 }
 
-unpublished(agreed) := given.group({"unpublished": [{
+unpublished(agreed, to) := given.group({"unpublished": [{
 	"at": "ports",
 	"network": "mode",
 	"task": "app",
-	"port": {"label": "http"},
+	"port": {"at": "port", "label": "http", "to": {"number": to}},
 	"agreed": agreed,
 }]})
 
-test_an_unpublished_port_needs_the_base if {
-	count(rule.findings) == 1 with input as unpublished(true)
-	count(rule.findings) == 0 with input as unpublished(false)
+test_an_unpublished_port_needs_the_base_or_a_mapping if {
+	count(rule.findings) == 1 with input as unpublished(true, 0)
+	count(rule.findings) == 0 with input as unpublished(false, 0)
+	count(rule.findings) == 1 with input as unpublished(false, 8080)
 }

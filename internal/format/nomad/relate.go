@@ -8,6 +8,7 @@ import (
 	"github.com/planreview/planreview/internal/format"
 	"github.com/planreview/planreview/internal/format/nomad/ansible"
 	"github.com/planreview/planreview/internal/format/nomad/jobspec"
+	"github.com/planreview/planreview/internal/format/terraform/module"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/suggest"
 )
@@ -18,6 +19,18 @@ func relate(r *format.Run, pairs []*model.Pair) {
 		if p.Part == model.Reached && p.Before != nil && p.After != nil {
 			p.Is.NomadGroups = jobspec.Compare(p.Before.NomadGroups, p.After.NomadGroups)
 			judgeUnset(r.Head, p)
+		}
+		if p.Continues() && p.After.Kind == model.NomadJob {
+			findUnread(r, p)
+		}
+	}
+}
+
+// findUnread finds the variables that the change leaves without a reader. Whoever runs a job may give it any of them.
+func findUnread(r *format.Run, p *model.Pair) {
+	if after, plain := jobspec.Reading(r.Head.Env, p.After.Path); plain {
+		if before, plain := jobspec.Reading(r.Base.Env, p.Before.Path); plain {
+			p.Changes.Unread = module.Unread(p.After.Path, before, after)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/planreview/planreview/internal/format"
-	"github.com/planreview/planreview/internal/format/terraform/change"
 	"github.com/planreview/planreview/internal/format/terraform/module"
 	"github.com/planreview/planreview/internal/format/terraform/root"
 	"github.com/planreview/planreview/internal/format/terraform/schemas"
@@ -20,7 +19,7 @@ import (
 )
 
 // Format is the source of Terraform and OpenTofu.
-var Format = format.Format{Kinds: []model.TargetKind{model.TerraformRoot}, Expect: expect, Index: newIndex, Relate: change.Relate}
+var Format = format.Format{Kinds: []model.TargetKind{model.TerraformRoot}, Expect: expect, Index: newIndex, Relate: relate}
 
 func expect(_ *format.Run, file string) model.TargetKind {
 	if module.IsSourceFile(file) || module.IsValuesFile(file) || isUnitFile(file) {

@@ -2,6 +2,7 @@ package jobspec
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/planreview/planreview/internal/model"
@@ -12,9 +13,10 @@ func Compare(before, after []*model.NomadGroup) []*model.NomadGroup {
 	// The variants and environments of a group count as one, so that a fault which any of them had is not news.
 	bases := map[string]*model.NomadGroup{}
 	for _, g := range before {
-		old := cmp.Or(bases[g.Name], &model.NomadGroup{})
+		old := cmp.Or(bases[g.Name], &model.NomadGroup{Published: map[string]string{}})
 		old.Served, old.Suspects = append(old.Served, g.Served...), slices.Concat(old.Suspects, g.Suspects, g.Strays)
-		old.Published, old.Unpublished = append(old.Published, g.Published...), append(old.Unpublished, g.Unpublished...)
+		old.EnvFiles, old.Unpublished = append(old.EnvFiles, g.EnvFiles...), append(old.Unpublished, g.Unpublished...)
+		maps.Copy(old.Published, g.Published)
 		bases[g.Name] = old
 	}
 	groups := slices.Clone(after)
@@ -31,8 +33,16 @@ func Compare(before, after []*model.NomadGroup) []*model.NomadGroup {
 			}
 		}
 		for i, u := range g.Unpublished {
-			g.Unpublished[i].Agreed = slices.Contains(old.Published, u.Port.Label) &&
-				!slices.ContainsFunc(old.Unpublished, func(was model.UnpublishedPort) bool { return was.Port.Label == u.Port.Label })
+			task, reached := old.Published[u.Port.Label]
+			u.Agreed = reached && !slices.ContainsFunc(old.Unpublished, func(was model.UnpublishedPort) bool { return was.Port.Label == u.Port.Label })
+			if at, remains := u.Lists[task]; remains && u.Agreed {
+				u.At, u.Task = at, task
+			}
+			g.Unpublished[i] = u
+		}
+		g.IdleTemplates = slices.Clone(g.IdleTemplates)
+		for i, t := range g.IdleTemplates {
+			g.IdleTemplates[i].Agreed = slices.Contains(old.EnvFiles, t.Task+"/"+t.Destination)
 		}
 	}
 	return groups

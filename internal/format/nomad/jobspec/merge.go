@@ -69,7 +69,8 @@ func (m *merger) prune(g *model.NomadGroup) bool {
 	g.Strays = slices.DeleteFunc(g.Strays, func(s model.StrayListener) bool { return m.repeats("stray", s.Listens.At) })
 	g.Suspects = slices.DeleteFunc(g.Suspects, func(s model.StrayListener) bool { return m.repeats("suspect", s.Listens.At, s.Declared.Label) })
 	g.Unpublished = slices.DeleteFunc(g.Unpublished, func(u model.UnpublishedPort) bool { return m.repeats("unpublished", u.Port.At) })
-	news := len(g.Uses) + len(g.Clashes) + len(g.Loopbacks) + len(g.Strays) + len(g.Suspects) + len(g.Unpublished)
+	g.IdleTemplates = slices.DeleteFunc(g.IdleTemplates, func(t model.IdleTemplate) bool { return m.repeats("idle", t.At) })
+	news := len(g.IdleTemplates) + len(g.Uses) + len(g.Clashes) + len(g.Loopbacks) + len(g.Strays) + len(g.Suspects) + len(g.Unpublished)
 	for _, p := range g.Ports {
 		if !m.repeats("port", p.At, p.Static.Number, p.Static.Unknown) {
 			news++

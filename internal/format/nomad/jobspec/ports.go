@@ -12,6 +12,7 @@ import (
 // network gathers a group's ports and all that refers to them. others are the groups that were read before it.
 func (r *reader) network(g group, w *model.Workload, others []*model.NomadGroup) *model.NomadGroup {
 	n := &model.NomadGroup{Subject: w.Subject, Job: g.job.label, Variant: r.variant, Pool: poolOf(g.job), MorePorts: g.open}
+	n.Published = map[string]string{}
 	constraints := slices.Concat(g.job.all("constraint"), g.all("constraint"), g.all("task", "constraint"))
 	if runs := !g.get("count").is("0"); runs {
 		n.Everywhere = g.job.get("type").is("system") && !g.job.open && !g.open && len(constraints)+len(g.all("volume")) == 0
@@ -35,6 +36,7 @@ func (r *reader) network(g group, w *model.Workload, others []*model.NomadGroup)
 		r.writtenListeners(g, task, n)
 	}
 	r.publication(g, n)
+	r.envFiles(g, n)
 	return n
 }
 

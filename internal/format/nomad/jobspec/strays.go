@@ -136,26 +136,47 @@ func (r *reader) publication(g group, n *model.NomadGroup) {
 		}) {
 			continue
 		}
-		reached, open := false, false
+		var reached *block
+		open := false
 		for _, task := range g.tasks {
 			config, space := task.first("config"), networkOf(g, task)
 			labels := config.get("ports").elements()
-			reached = reached || space == onNode || space == inGroup || slices.ContainsFunc(labels, func(label value) bool { return label.is(p.Label) })
+			listed := slices.ContainsFunc(labels, func(label value) bool { return label.is(p.Label) })
+			if listed || (space == onNode || space == inGroup) && (reached == nil || isPrelude(reached)) {
+				reached = task
+			}
 			// A label that the group lacks is a fault of its own.
 			open = open || space == undecided || config.first("port_map") != nil || task.first("resources", "network") != nil ||
 				slices.ContainsFunc(labels, func(label value) bool {
 					return !slices.ContainsFunc(n.Ports, func(other model.NomadPort) bool { return label.is(other.Label) })
 				})
 		}
-		if reached {
-			n.Published = append(n.Published, p.Label)
+		if reached != nil {
+			n.Published[p.Label] = reached.label
 		} else if !open {
-			task := g.tasks[max(0, slices.IndexFunc(g.tasks, func(task *block) bool {
-				return slices.ContainsFunc(portsOf(g, task, n), func(own model.NomadPort) bool { return own.Label == p.Label })
-			}))]
-			n.Unpublished = append(n.Unpublished, model.UnpublishedPort{
-				At: r.at(cmp.Or(task.first("config"), task), "ports"), Network: r.at(cmp.Or(g.first("network"), g.block), "mode"), Task: task.label, Port: p,
-			})
+			u := model.UnpublishedPort{Network: r.at(cmp.Or(g.first("network"), g.block), "mode"), Task: likeliest(g, n, p).label, Port: p, Lists: map[string]model.Site{}}
+			for _, task := range g.tasks {
+				u.Lists[task.label] = r.at(cmp.Or(task.first("config"), task), "ports")
+			}
+			u.At = u.Lists[u.Task]
+			n.Unpublished = append(n.Unpublished, u)
 		}
 	}
+}
+
+// likeliest returns the task whose service advertises a port, or else the first that stays up.
+func likeliest(g group, n *model.NomadGroup, p model.NomadPort) *block {
+	i := slices.IndexFunc(g.tasks, func(task *block) bool {
+		return slices.ContainsFunc(portsOf(g, task, n), func(own model.NomadPort) bool { return own.Label == p.Label })
+	})
+	if i < 0 {
+		i = slices.IndexFunc(g.tasks, func(task *block) bool { return !isPrelude(task) })
+	}
+	return g.tasks[max(i, 0)]
+}
+
+// isPrelude reports whether a task ends before the others start.
+func isPrelude(task *block) bool {
+	lifecycle := task.first("lifecycle")
+	return lifecycle.get("hook").is("prestart") && !lifecycle.get("sidecar").is("true")
 }

@@ -73,7 +73,7 @@ func addressChanges(before, after *model.Module) ([]model.AddressChange, []model
 	}
 	intoRemote := slices.ContainsFunc(added, func(b model.StateBlock) bool { return b.Remote })
 	renamed, gone := renames(stranded, added, before, after)
-	changes = append(changes, renamed...)
+	changes = slices.Concat(changes, renamed, strayMoves(before, after))
 	// One moved block in a module serves all its calls.
 	told := map[string]bool{}
 	return slices.DeleteFunc(changes, func(c model.AddressChange) bool {
@@ -203,4 +203,28 @@ func meantDestination(was model.StateBlock, added []model.StateBlock, ms moves) 
 			return m.From == was.Address && suggest.Misspelling(m.To, []string{b.Address}) != ""
 		})
 	})
+}
+
+// strayMoves finds the moved blocks that the change leads to a misspelt address, for a block that had left the base
+// already. A state that still has it under the old address loses it.
+func strayMoves(before, after *model.Module) []model.AddressChange {
+	var changes []model.AddressChange
+	for _, m := range after.Moves {
+		if m.From == "" || m.To == "" || after.Interface.Declares(m.To) || before.Interface.Declares(m.From) || before.Interface.Declares(m.To) ||
+			slices.ContainsFunc(before.Moves, func(old model.Move) bool { return old.To == m.To }) {
+			continue
+		}
+		destinations := moves(after.Moves).destinations(m.To)
+		if slices.ContainsFunc(destinations, after.Interface.Declares) || slices.ContainsFunc(destinations, moves(after.Moves).settles) {
+			continue
+		}
+		addresses := make([]string, len(after.Blocks))
+		for i, b := range after.Blocks {
+			addresses[i] = b.Address
+		}
+		if meant := suggest.Misspelling(m.To, addresses); meant != "" {
+			changes = append(changes, model.AddressChange{At: model.Anchor("moved/"+m.From, m.ToAt), From: m.From, To: meant, Astray: m.To})
+		}
+	}
+	return changes
 }

@@ -20,12 +20,17 @@ func Relate(r *format.Run, pairs []*model.Pair) {
 			moduleChanges(p, &p.Changes.Terraform)
 			findLostSetters(p, r.Change.Files)
 			findPremature(p)
+			findUnread(p, r.Change)
 		}
 	}
 	roots := slices.DeleteFunc(slices.Clone(pairs), func(p *model.Pair) bool {
-		return r.Linting || p.Part != model.Reached || p.Unit().Kind != model.TerraformRoot || !p.Comparable()
+		return p.Part != model.Reached || p.Unit().Kind != model.TerraformRoot || !p.Comparable()
 	})
-	if err := r.Each(r.Context, "", len(roots), func(i int) error { forecast(r, roots[i]); return nil }); err != nil {
+	work := func(p *model.Pair) { forecast(r, p) }
+	if r.Linting {
+		work = auditAlone
+	}
+	if err := r.Each(r.Context, "", len(roots), func(i int) error { work(roots[i]); return nil }); err != nil {
 		for _, p := range roots {
 			p.Is.Gaps = append(p.Is.Gaps, model.Gap{Code: model.Bug, Reason: err.Error()})
 		}

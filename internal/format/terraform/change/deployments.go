@@ -31,6 +31,7 @@ func forecast(r *format.Run, p *model.Pair) {
 		if f.run(); len(f.forecast.Changes)+len(f.forecast.Outputs) > 0 {
 			p.Forecasts = append(p.Forecasts, f.forecast)
 		}
+		f.audit()
 		for _, side := range []*model.Configuration{f.old, f.next} {
 			files, gaps := side.Finish()
 			p.Files = append(p.Files, files...)

@@ -270,3 +270,11 @@ func (e *Evaluator) Top() *Instance { return e.top }
 
 // Renew gives the evaluation a fresh budget, for another task.
 func (e *Evaluator) Renew() { e.steps = 0 }
+
+// Caller returns the instance that calls this one, or nil at the top.
+func (m *Instance) Caller() *Instance {
+	if m.caller == nil {
+		return nil
+	}
+	return m.caller.Instance
+}

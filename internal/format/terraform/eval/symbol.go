@@ -225,6 +225,9 @@ func (s *scope) structure(expr hclsyntax.Expression) string {
 	var parts []string
 	switch x := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
+		if root := x.Traversal.RootName(); root == "var" || root == "local" {
+			return s.e.spellAddress(s.Address) + root + spellSteps(x.Traversal[1:]) // Each module instance has its own.
+		}
 		return x.Traversal.RootName() + spellSteps(x.Traversal[1:])
 	case *hclsyntax.RelativeTraversalExpr:
 		return part(x.Source) + spellSteps(x.Traversal)

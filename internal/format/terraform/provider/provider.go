@@ -107,6 +107,10 @@ type Type struct {
 	// ReadsState is set for the data source that reads another root's outputs.
 	ReadsState bool
 
+	Grant Grant
+	// Service is the one that its ARN names, where that tells a secret from other things.
+	Service string
+
 	// Secrets are the attributes that hand out a secret.
 	Secrets []string
 	Store   Store

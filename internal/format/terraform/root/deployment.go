@@ -35,7 +35,7 @@ func (e *evaluation) deploy(name string, env environment) {
 
 func (e *evaluation) configuration() *model.Configuration {
 	e.Renew()
-	c := &model.Configuration{Repetitions: map[string]model.Repetition{}, Rename: e.Rename}
+	c := &model.Configuration{Repetitions: map[string]model.Repetition{}, Rename: e.Rename, Basis: e.basis}
 	seen, beyond := map[string]bool{}, 0
 	e.Walk(func(*module.Node) bool { return true }, func(m *eval.Instance) {
 		for _, b := range m.Blocks {
@@ -98,6 +98,7 @@ func (e *evaluation) instance(address string, r *eval.Resource) *model.ResourceI
 	b := r.Block
 	i := &model.ResourceInstance{Address: address, Block: r.Module.Prefix + b.Address, Type: b.Type}
 	i.Element = func() model.Site { return model.Anchor(i.Block, r.Element()...) }
+	i.Provider = func() string { return providerAddress(r) }
 	i.Value = sync.OnceValue(func() *model.Object {
 		o, t := shown(address, e.firstAddress(i.Block), r.Arguments()), provider.Of(b.Type)
 		for _, name := range slices.Concat(t.Masked, t.Secrets) {

@@ -81,7 +81,7 @@ func Load(ctx context.Context, env format.Env, target *model.Target, around Surr
 		l.checkUnit(ctx)
 	}
 	l.validateValues(ctx)
-	l.facts.Declaration = l.declaration
+	l.facts.Declaration, l.facts.Readings = l.declaration, l.readings
 	l.describeInterface(ctx)
 	l.describeAddresses(ctx)
 	l.describeConduct()

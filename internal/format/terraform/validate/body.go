@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -115,7 +116,7 @@ func (s scope) body(body *hclsyntax.Body, c content) {
 		if _, meta := c.meta.blocks[b.Type]; meta {
 			continue
 		}
-		name := blockName(b)
+		name := meantBlock(b, c)
 		inner := content{release: c.release, top: c.top, name: c.name + "." + name, header: b.TypeRange, partial: c.partial}
 		if c.schema != nil && c.schema.Nested(name) != nil {
 			inner.schema = c.schema.Nested(name).Block
@@ -129,6 +130,15 @@ func (s scope) body(body *hclsyntax.Body, c content) {
 	if s.m.static && c.schema != nil {
 		s.members(body, c)
 	}
+}
+
+// meantBlock reads a misspelt block as the one that was meant, so that it does not hide the faults inside it.
+func meantBlock(b *hclsyntax.Block, c content) string {
+	name := blockName(b)
+	if c.schema == nil || c.schema.Has(name) {
+		return name
+	}
+	return cmp.Or(suggest.Misspelling(name, slices.Collect(maps.Keys(c.schema.Blocks))), name)
 }
 
 func blockName(b *hclsyntax.Block) string {

@@ -1,9 +1,11 @@
-// Generate asks real providers which arguments force a replacement, and rewrites the tables in ../replacements.
+// Generate asks real providers which arguments force a replacement and which names they take, and rewrites the tables
+// in ../replacements and ../limits.
 //
 //	go run ./internal/format/terraform/provider/generate PLUGIN_DIR TABLE...
 //
-// A table lists its own types, so a new one takes a line with its name. PLUGIN_DIR is a provider mirror in the
-// registry's layout, and tofu must be on PATH. Nothing is sent to a cloud.
+// A table of replacements lists its own types, so a new one takes a line with its name. One of limits has those of
+// ../names.txt. PLUGIN_DIR is a provider mirror in the registry's layout, and tofu must be on PATH.
+// Nothing is sent to a cloud.
 package main
 
 import (
@@ -86,7 +88,11 @@ func rewrite(ctx context.Context, plugins, table string) error {
 		p.settings[name] = []any{}
 	}
 	maps.Copy(p.settings, settings[name])
-	out := fmt.Appendf(nil, "# hashicorp/%s %s, by ../generate. ? forces only sometimes, and ! marks a type that it would not plan.\n", name, filepath.Base(filepath.Dir(filepath.Dir(programs[0]))))
+	out := fmt.Appendf(nil, "# hashicorp/%s %s, by ../generate.", name, filepath.Base(filepath.Dir(filepath.Dir(programs[0]))))
+	if filepath.Base(filepath.Dir(table)) == "limits" {
+		return os.WriteFile(table, slices.Concat(out, []byte(" The names that its validators take.\n"), limitsOf(ctx, p, schemas.ResourceSchemas)), 0o600)
+	}
+	out = append(out, " ? forces only sometimes, and ! marks a type that it would not plan.\n"...)
 	for _, line := range slices.Sorted(strings.Lines(string(text))) {
 		if kind := strings.Fields(line + " #")[0]; schemas.ResourceSchemas[kind] != nil {
 			words := (&prober{plugin: p, kind: kind, schema: schemas.ResourceSchemas[kind].Block}).words(ctx)
