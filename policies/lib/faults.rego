@@ -5,7 +5,7 @@ package planreview.lib.faults
 import data.planreview.lib.text
 
 # of returns a finding for each fault of one tool.
-of(tool, title) := {object.union(finding, {"severity": "severity" | fault.doubtful}) |
+of(tool, title) := {object.union(finding, doubt(fault)) |
 	some fault in input.faults
 	fault.tool == tool
 	finding := {
@@ -22,3 +22,7 @@ of(tool, title) := {object.union(finding, {"severity": "severity" | fault.doubtf
 		]),
 	}
 }
+
+doubt(fault) := {"severity": "warning"} if {
+	fault.doubtful
+} else := {}
