@@ -177,12 +177,16 @@ func finding(change *tree.Change, s Sighting, scrub func(string) string) report.
 // fingerprint adds the object's file to the identity, which tells apart objects of one name.
 // It takes the file's name at the base, which outlasts any rename in the change.
 func fingerprint(change *tree.Change, v policy.Verdict) string {
+	return digest(change, v.At, identity(v))
+}
+
+func digest(change *tree.Change, at policy.Place, identity string) string {
 	home := ""
-	if lines := authored(change, model.Site{Object: v.At.Object}, v.At.Before); len(lines) > 0 {
+	if lines := authored(change, model.Site{Object: at.Object}, at.Before); len(lines) > 0 {
 		old, _ := change.OldName(lines[0].File)
 		home = cmp.Or(old, lines[0].File)
 	}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(home+"\x00"+identity(v))))[:16]
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(home+"\x00"+identity)))[:16]
 }
 
 // suggestion returns a line with a replacement made, unless that is ambiguous or would repeat a secret.

@@ -26,10 +26,12 @@ type Sighting struct {
 	AtBase bool
 	// fault is the code of the fault that it reports, if it has one.
 	fault model.FaultCode
+	// target is the head's side of the unit, or nil.
+	target *model.Target
 }
 
 func sight(p Judged, v policy.Verdict) Sighting {
-	s := Sighting{Verdict: v, Unit: p.Unit()}
+	s := Sighting{Verdict: v, Unit: p.Unit(), target: p.After}
 	for _, f := range p.Is.Faults {
 		if f.Code != "" && f.At.Object == v.At.Object && slices.Equal(f.At.Path, v.At.Path) && strings.HasPrefix(v.Rule, "build/") {
 			s.fault = f.Code

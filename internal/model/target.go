@@ -125,7 +125,12 @@ type Target struct {
 	LeftOut []*Object
 	// Variables holds the lines that set a Jinja template's variables.
 	Variables map[string]source.Range
+	// Installs are the charts that were rendered for it.
+	Installs []Install
 }
+
+// Install is a chart's name, and that of its release.
+type Install struct{ Chart, Release string }
 
 // FaultCode tells apart the faults that something treats in its own way. It is "" for any other.
 type FaultCode string

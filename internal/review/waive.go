@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/planreview/planreview/internal/compare"
@@ -143,8 +144,10 @@ func (w *waivers) around(s *compare.Sighting, f report.Finding) []candidate {
 		isNew := !s.At.Before && slices.ContainsFunc(w.annotated, sameAs(annotation))
 		found = append(found, candidate{Waiver: annotation, inline: true, isNew: isNew, atBase: s.At.Before})
 	}
+	formers := sync.OnceValue(func() []compare.Former { return compare.Formers(w.Change, *s) })
 	for _, entry := range w.setup.Settings.Waivers {
-		if entry.Selects(s.Unit.Path, f.File, f.Fingerprint, s.At.Object) {
+		selected := func(was compare.Former) bool { return entry.Selects(was.Target, f.File, was.Fingerprint, was.Object) }
+		if entry.Selects(s.Unit.Path, f.File, f.Fingerprint, s.At.Object) || slices.ContainsFunc(formers(), selected) {
 			found = append(found, candidate{Waiver: entry, isNew: w.isNewEntry(entry)})
 		}
 	}

@@ -80,6 +80,13 @@ func (s *Server) Reply(number int, to int64, login string) {
 	s.pulls[number].inline = append(s.pulls[number].inline, &gh.PullRequestComment{ID: new(s.nextID()), InReplyTo: &to, User: Grant{Login: login}.user(), Body: new("Why?")})
 }
 
+// Remark adds someone's comment on a line.
+func (s *Server) Remark(number int, login, file string, line int, body string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pulls[number].inline = append(s.pulls[number].inline, &gh.PullRequestComment{ID: new(s.nextID()), User: Grant{Login: login}.user(), Path: &file, Line: &line, Body: &body})
+}
+
 // Inline returns the comments on lines.
 func (s *Server) Inline(number int) []gh.PullRequestComment {
 	s.mu.Lock()

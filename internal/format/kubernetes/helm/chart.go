@@ -105,6 +105,7 @@ func (c *chart) job(ctx context.Context) (j job, remote []*model.Object, ok bool
 		Name: cmp.Or(c.Name, metadata.Get("name").Text(), "release"), Namespace: cmp.Or(c.Namespace, noNamespace),
 		SkipCRDs: c.SkipCRDs, SkipSchema: c.SkipSchema, KubeVersion: cmp.Or(c.KubeVersion, c.env.KubernetesVersion(), defaultKubeVersion),
 	}
+	c.target.Installs = append(c.target.Installs, model.Install{Chart: metadata.Get("name").Text(), Release: j.Name})
 	if defaults, _ := ReadValues(c.env, c.target, path.Join(c.dir, "values.yaml")); !c.NoDefaults {
 		c.layers = []model.Node{defaults}
 	}
