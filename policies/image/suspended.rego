@@ -33,11 +33,11 @@ bumps contains {"at": change.after.image.at, "version": change.after.image.tag, 
 holders(owner) := [input.gitops.deployer] if {
 	is_string(input.gitops.deployer.suspended)
 } else := [release |
-	some release in suspended
+	some release in paused
 	installs(release, owner)
 ]
 
-suspended := [release |
+paused := [release |
 	some release in input.objects
 	release.kind == "HelmRelease"
 	release.body.spec.suspend == true
