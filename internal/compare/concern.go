@@ -79,7 +79,7 @@ func (a *accountant) behind(p *model.Pair, gap model.Gap, twin *model.Gap, edite
 	switch {
 	case gap.Hides&model.Everything != 0:
 		return slices.Clone(edited)
-	case gap.Covers == model.SilentEdits && Shows(p):
+	case gap.Covers == model.SilentEdits && (Shows(p) || a.showsBelow(p)):
 		return nil
 	case gap.Covers != model.GivenEdits:
 		// An image's row tells all that a new tag does.
@@ -100,6 +100,14 @@ func (a *accountant) behind(p *model.Pair, gap model.Gap, twin *model.Gap, edite
 		return files
 	}
 	return slices.Clone(edited) // The cause is out of the values' sight, as when a patch is no longer listed.
+}
+
+// showsBelow reports whether an edit shows in a unit that a pair deploys, as a helmfile's values do in its charts.
+func (a *accountant) showsBelow(p *model.Pair) bool {
+	return slices.ContainsFunc(a.Pairs, func(child *model.Pair) bool {
+		deployer := child.Is.GitOps.Deployer
+		return deployer != nil && deployer.Parent == p.Unit() && Shows(child)
+	})
 }
 
 // givenFiles returns the files behind the values in which two lists of what a part is given differ.

@@ -12,6 +12,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -51,8 +52,7 @@ func Parse(text []byte) (docs []Doc, fault *Error) {
 		return nil, ErrTooMany
 	}
 	if trimmed := bytes.TrimSpace(text); bytes.HasPrefix(trimmed, []byte("{")) && bytes.HasSuffix(trimmed, []byte("}")) || bytes.HasPrefix(trimmed, []byte("[")) && json.Valid(trimmed) {
-		// JSON is YAML but for tabs and escaped slashes.
-		text = []byte(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(string(separated(text))))
+		text = asYAML(separated(text))
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	c := converter{aliasBudget: MaxAliasNodes}
@@ -74,6 +74,26 @@ func Parse(text []byte) (docs []Doc, fault *Error) {
 			docs = append(docs, Doc{Node: document.Content[0], Value: value})
 		}
 	}
+}
+
+// surrogates finds a character that is escaped as two, and the escaped backslashes that could seem to start one.
+var surrogates = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
+})
+
+// asYAML rewrites what JSON has and YAML lacks: tabs, escaped slashes and surrogate pairs.
+func asYAML(text []byte) []byte {
+	text = []byte(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(string(text)))
+	if !bytes.Contains(text, []byte(`\ud`)) && !bytes.Contains(text, []byte(`\uD`)) {
+		return text
+	}
+	return surrogates().ReplaceAllFunc(text, func(escape []byte) []byte {
+		var character string
+		if escape[1] != 'u' || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
+			return escape
+		}
+		return []byte(character)
+	})
 }
 
 // separated makes YAML documents of a stream of JSON objects, which kubectl accepts, and keeps their lines.

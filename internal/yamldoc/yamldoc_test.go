@@ -55,6 +55,13 @@ func TestAStreamOfJSONObjectsKeepsItsLines(t *testing.T) {
 	}
 }
 
+func TestJSONMayEscapeACharacterAsTwo(t *testing.T) {
+	docs, fault := Parse([]byte(`{"a": "\ud83d\uDE00 \\ud83d\\ude00"}`))
+	if fault != nil || docs[0].In("a.json").Get("a").Text() != `😀 \ud83d\ude00` {
+		t.Errorf("it gives %v, %v", docs, fault)
+	}
+}
+
 func TestFollowFindsElementsByKey(t *testing.T) {
 	built, _ := Parse([]byte("containers: [{name: proxy}, {name: api, args: [serve, --port=80]}]"))
 	patch, _ := Parse([]byte("containers:\n  - name: api\n    args:\n      - --port=80\n"))

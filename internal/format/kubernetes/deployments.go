@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -20,6 +21,9 @@ import (
 
 // maxDepth bounds the deployers above a unit, since variables can give a cycle of them ever new names.
 const maxDepth = 16
+
+// maxDeployments bounds the units of one side, since deployers that each deploy several more multiply at every level.
+const maxDeployments = 20_000
 
 // looseFile is the kind of a place that is one file of deployers, which lies beside a kustomization and is applied by hand.
 const looseFile model.TargetKind = "file"
@@ -44,7 +48,10 @@ func (x *index) newDeployment(unit model.Unit, s *renderedSource, only []string)
 
 // register returns the one deployment of a unit, which a source gives. Without a source it is the place as it stands.
 func (x *index) register(unit model.Unit, s *renderedSource) *deployment {
-	known, _ := x.known.LoadOrStore(unit, x.newDeployment(unit, s, nil))
+	known, isOld := x.known.LoadOrStore(unit, x.newDeployment(unit, s, nil))
+	if !isOld && s != nil && x.deployments.Add(1) == maxDeployments {
+		x.fail(fmt.Errorf("deployers multiply to more than %d targets, among them %s. Check what deploys it", maxDeployments, unit.Path))
+	}
 	d, _ := known.(*deployment)
 	return d
 }
@@ -201,14 +208,15 @@ func (x *index) loose(files []string) []*deployment {
 func (x *index) deployedBy(parents []*deployment, place model.Unit) []*deployment {
 	x.each(len(parents), func(i int) { parents[i].render() })
 	var all []*deployment
+	seen := map[*deployment]bool{}
 	for _, parent := range parents {
 		for _, s := range parent.render().sources {
-			if !tree.Within(s.Dir(), place.Path) || !s.isApplied() {
+			if !tree.Within(s.Dir(), place.Path) || !s.isApplied() || x.failure.Load() != nil {
 				continue
 			}
 			if part, unit := x.partAt(s, place.Path); part == place && x.exists(s, unit) {
-				if d := x.register(s.unit(unit), s); !slices.Contains(all, d) {
-					all = append(all, d)
+				if d := x.register(s.unit(unit), s); !seen[d] {
+					all, seen[d] = append(all, d), true
 				}
 			}
 		}
@@ -303,7 +311,9 @@ func (x *index) parts(s *renderedSource) []model.Unit {
 
 // children returns the deployments that a source gives.
 func (x *index) children(s *renderedSource) []*deployment {
-	if s.origin() != nil {
+	if x.failure.Load() != nil {
+		return nil
+	} else if s.origin() != nil {
 		return []*deployment{x.fetchedChild(s)}
 	}
 	var all []*deployment

@@ -43,6 +43,8 @@ type index struct {
 	// known maps a unit to its deployment, solved a place to all of its own, searches a name to its definers, and placed a file to its places.
 	known, solved, searches, placed sync.Map
 	failure                         atomic.Pointer[error]
+	// deployments counts towards maxDeployments.
+	deployments atomic.Int64
 }
 
 func newIndex(s *format.Side) format.Index {

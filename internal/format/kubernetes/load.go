@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/planreview/planreview/internal/format"
 	"github.com/planreview/planreview/internal/format/kubernetes/deploy"
 	"github.com/planreview/planreview/internal/format/kubernetes/manifest"
 	"github.com/planreview/planreview/internal/format/kubernetes/validate"
@@ -75,6 +76,10 @@ func (x *index) describeDeployer(t *model.Target, s *renderedSource, asked []str
 		sites = append(sites, variables.Values[name].At)
 	}
 	t.Files = slices.Concat(t.Files, filesOf(sites...), s.OverrideFiles())
+	for _, file := range s.OverrideFiles() {
+		_, err := x.YAML(file)
+		format.Record(t, file, err)
+	}
 }
 
 // keepOriginals copies objects as they were built, for conftest policies, before anything is masked or filled in.

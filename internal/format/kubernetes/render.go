@@ -44,6 +44,9 @@ type renderedSource struct {
 
 // render builds a deployment for the deployers among its objects. Load builds it again, from the same output of the worker.
 func (x *index) render(d *deployment) *rendering {
+	if x.failure.Load() != nil {
+		return &rendering{deployment: d, blind: true}
+	}
 	t := &model.Target{Unit: d.Unit}
 	b, err := x.build(x.Run.Context, t, d)
 	x.fail(err)
@@ -254,7 +257,7 @@ func keepIdentities(objects []*model.Object) {
 // apply does to built objects what their deployer does last, and returns the variables that it asked for.
 func (x *index) apply(t *model.Target, s *renderedSource, objects []*model.Object) (asked []string) {
 	if s.Tool == deploy.Kustomization {
-		t.GitOps.Substitutions, asked = deploy.Substitute(objects, s.inputs().variables)
+		asked = deploy.Substitute(t, objects, s.inputs().variables)
 	}
 	deploy.Stamp(objects, model.Node{}, s.Metadata, nil)
 	// The body stays as it was built, because the namespace is only where it is applied to.

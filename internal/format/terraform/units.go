@@ -163,6 +163,8 @@ func (x *index) checkDependencies(u *terragrunt.Unit, target *model.Target) {
 			target.Faults = append(target.Faults, model.Fault{At: model.Anchor(id, at), Tool: tool, Cause: fmt.Sprintf(cause, args...), Fix: fix})
 		}
 	}
+	// What has no way back for one dependency has none for the next, and one cycle is enough.
+	seen := map[string]bool{}
 	for _, d := range u.Dependencies {
 		id := "dependency/" + d.Name + "/" + path.Base(d.Dir)
 		if !x.isUnit(d.Dir) {
@@ -175,7 +177,7 @@ func (x *index) checkDependencies(u *terragrunt.Unit, target *model.Target) {
 		if own, other := layout.Stage(path.Dir(u.Dir)), layout.Stage(path.Dir(d.Dir)); own != other && own != "" && other != "" {
 			add("crossed-dependency", id+"/stage", d.At, "", "`%s` is part of %s, and depends on `%s` of %s.", u.Dir, own, d.Dir, other)
 		}
-		if way := x.wayBack(d.Dir, u.Dir, map[string]bool{}); way != nil {
+		if way := x.wayBack(d.Dir, u.Dir, seen); way != nil {
 			add("terragrunt", "dependency/cycle", d.At, "Take one of the dependencies out.", "`%s` depends on itself, through `%s`.", u.Dir, strings.Join(way, "` → `"))
 		}
 		if len(d.Reads) == 0 {

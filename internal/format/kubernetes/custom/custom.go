@@ -66,7 +66,11 @@ func wants(_ context.Context, r *format.Run, pairs []*model.Pair) ([]format.Want
 }
 
 func relate(r *format.Run, pairs []*model.Pair) {
-	kinds, given := redefined(pairs), sync.OnceValue(func() []*model.Object { return definitionsIn(r.Head.Cache, r.Definitions, "") })
+	var unread []model.Gap
+	kinds, given := redefined(pairs), sync.OnceValue(func() (found []*model.Object) {
+		found, unread = definitionsIn(r.Head.Cache, r.Definitions, "")
+		return found
+	})
 	base, head := &catalog{Side: r.Base, given: given}, &catalog{Side: r.Head, given: given}
 	for _, p := range pairs {
 		base.load(p.Before)
@@ -84,6 +88,9 @@ func relate(r *format.Run, pairs []*model.Pair) {
 			return o.Platform == model.Kubernetes && strings.Contains(o.Group(), ".") && (changed[o] || r.Linting && p.Part == model.Reached || kinds[groupKind{o.Group(), o.Kind}])
 		}
 		p.Was.Faults, p.Is.Faults = slices.Concat(p.Was.Faults, base.faults(p.Before, matters)), slices.Concat(p.Is.Faults, head.faults(p.After, matters))
+		if len(unread) > 0 && slices.ContainsFunc(p.After.Objects, matters) {
+			p.Is.Gaps = append(p.Is.Gaps, unread...)
+		}
 	}
 }
 
@@ -106,16 +113,19 @@ func (c *catalog) load(t *model.Target) {
 	}
 }
 
-// definitionsIn reads the definitions of a group, or of any, from the YAML of some trees.
-func definitionsIn(cache *format.Cache, trees []*tree.Tree, group string) (found []*model.Object) {
+// definitionsIn reads the definitions of a group, or of any, from the YAML of some trees. It has a gap for each file that it cannot read.
+func definitionsIn(cache *format.Cache, trees []*tree.Tree, group string) (found []*model.Object, unread []model.Gap) {
 	for _, files := range trees {
 		for _, name := range files.Find(".", func(name string) bool {
 			return (source.IsYAML(name) || group == "" && path.Ext(name) == ".json") && !layout.Ignored(name)
 		}) {
-			if text, _ := files.Text(name); !bytes.Contains(text, []byte(definitionKind)) || !bytes.Contains(text, []byte(group)) {
+			if text, err := files.Text(name); err == nil && (!bytes.Contains(text, []byte(definitionKind)) || !bytes.Contains(text, []byte(group))) {
 				continue
 			}
-			docs, _ := format.Env{Tree: files, Cache: cache}.YAML(name) // The unit that holds it reports a syntax error.
+			docs, err := format.Env{Tree: files, Cache: cache}.YAML(name)
+			if err != nil {
+				unread = append(unread, model.Gap{Code: model.Unparsed, ID: "definitions/" + name, Reason: fmt.Sprintf("the definitions in `%s` are not read: %v", name, err)})
+			}
 			for _, doc := range docs {
 				manifest.Unwrap(doc.In(name), doc.Value, func(top yamldoc.Cursor, body map[string]any) {
 					if o := manifest.NewObject(body); o != nil && isDefinition(o) {
@@ -127,7 +137,7 @@ func definitionsIn(cache *format.Cache, trees []*tree.Tree, group string) (found
 			}
 		}
 	}
-	return found
+	return found, unread
 }
 
 // definitionsOf returns what may define an object, and whether that is certain to be what its cluster has.
@@ -148,7 +158,7 @@ func (c *catalog) definitionsOf(t *model.Target, o *model.Object) (found []*mode
 		if c.YAMLFiles(); c.written == nil {
 			c.written = map[string][]*model.Object{}
 		}
-		c.written[o.Group()] = definitionsIn(c.Cache, []*tree.Tree{c.Tree}, o.Group())
+		c.written[o.Group()], _ = definitionsIn(c.Cache, []*tree.Tree{c.Tree}, o.Group()) // The unit that holds a file reports its faults.
 	}
 	return append(found, among(c.written[o.Group()])...), false
 }

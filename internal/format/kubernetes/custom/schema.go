@@ -29,11 +29,24 @@ type mismatch struct {
 }
 
 // fit walks a value beside its structural schema, as the API server does. It evaluates no CEL rule, and no choice among schemas.
-type fit struct{ found []mismatch }
+type fit struct {
+	found []mismatch
+	// read counts towards maxKeywordText.
+	read int
+}
+
+// The limits for one object, past which the rest of it is not checked.
+const (
+	maxMismatches = 50
+	// maxKeywordText counts the bytes of an enumeration or a pattern again for each value that is held to it.
+	maxKeywordText = 4 << 20
+)
+
+func (f *fit) isSpent() bool { return len(f.found) >= maxMismatches || f.read > maxKeywordText }
 
 func (f *fit) check(n, schema, outer model.Node) {
 	text, isText := n.Value.(string)
-	if !n.Exists() || !schema.Exists() || isText && (validate.Undecided(n) || secret.HasMarker(text)) {
+	if f.isSpent() || !n.Exists() || !schema.Exists() || isText && (validate.Undecided(n) || secret.HasMarker(text)) {
 		return
 	}
 	kind := schema.Get("type").Text()
@@ -77,6 +90,8 @@ func (f *fit) checkFields(n, schema, outer model.Node) {
 	isObject, told := len(n.At.Path) == 0 || schema.Get("x-kubernetes-embedded-resource").True(), len(f.found)
 	for name, value := range n.Fields() {
 		switch {
+		case f.isSpent():
+			return
 		case isObject && slices.Contains([]string{"apiVersion", "kind", "metadata", "status", "sops"}, name), model.IsUnknown(name), strings.HasPrefix(name, "$"):
 		case properties.Get(name).Exists():
 			f.check(value, properties.Get(name), schema)
@@ -136,7 +151,8 @@ func (f *fit) checkLimits(n, schema model.Node) {
 		}
 		keyword := schema.Get(limit[0])
 		var alone spec.Schema
-		if strings.HasPrefix(keyword.Text(), "int") || alone.UnmarshalJSON([]byte(diff.Encode(map[string]any{limit[0]: keyword.Value}))) != nil {
+		encoded := diff.Encode(map[string]any{limit[0]: keyword.Value})
+		if f.read += len(encoded); strings.HasPrefix(keyword.Text(), "int") || alone.UnmarshalJSON([]byte(encoded)) != nil {
 			continue
 		}
 		if openapi.AgainstSchema(&alone, n.Value, strfmt.Default) != nil && (n.Text() == "" || !validate.IsPlaceholder(n.Text())) {

@@ -33,7 +33,9 @@ type expansion struct {
 	isGo bool
 	// unknowns are the parts that could not be worked out.
 	unknowns []model.Node
-	err      error
+	// produced and filled count towards maxParams and maxFilled.
+	produced, filled int
+	err              error
 }
 
 // Generate returns the Applications of an object, if it is an ApplicationSet. A generator that needs a cluster or an API
@@ -53,12 +55,16 @@ func (s Sets) Generate(ctx context.Context, set *model.Object) ([]*model.Object,
 		return nil, e.err
 	}
 	var apps []*model.Object
-	for _, p := range all {
-		if app := e.application(p); app != nil {
+	for i := 0; i < len(all) && !e.isSpent(); i++ {
+		if app := e.application(all[i]); app != nil {
 			apps = append(apps, app)
 		} else {
 			e.unknowns = append(e.unknowns, spec)
 		}
+	}
+	if e.isSpent() {
+		s.Target.Skip(model.Limit, model.AnyObject, "ApplicationSet `%s` has too many combinations, or too much text, to work out", set.Name)
+		return nil, e.err
 	}
 	if len(e.unknowns) > 0 {
 		s.Target.Miss(model.Gap{
@@ -126,7 +132,9 @@ func (e *expansion) fill(n model.Node, p params) model.Node {
 		isPlain := !strings.Contains(plainAction.ReplaceAllString(text, ""), "{{")
 		filled[text] = plainAction.ReplaceAllStringFunc(text, func(action string) string {
 			value := p.get(plainAction.FindStringSubmatch(action)[1])
-			if value.Text() != "" || value.Value == "" {
+			if e.filled += len(value.Text()); e.isSpent() {
+				return ""
+			} else if value.Text() != "" || value.Value == "" {
 				return value.Text()
 			}
 			isPlain = isPlain && !value.Exists() && strings.Contains(action, ".")
@@ -145,6 +153,7 @@ func (e *expansion) fill(n model.Node, p params) model.Node {
 		outputs, err := gotmpl.Run(e.ctx, e.Env, e.Target, job)
 		for i := 0; err == nil && i < len(job.Texts); i++ {
 			filled[job.Texts[i]] = *cmp.Or(outputs[0][i], &job.Texts[i])
+			e.filled += len(filled[job.Texts[i]])
 		}
 		e.err = cmp.Or(e.err, err)
 	}

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -11,13 +12,22 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/planreview/planreview/internal/format"
 	"github.com/planreview/planreview/internal/layout"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/yamldoc"
 )
 
-// maxApplications bounds what one ApplicationSet generates, since a matrix multiplies.
-const maxApplications = 5000
+// The limits of one ApplicationSet, in which a matrix multiplies and a template repeats.
+const (
+	maxApplications = 5000
+	// maxParams counts the sets of parameters at every level, also those that a selector then drops.
+	maxParams = 100_000
+	// maxFilled counts the bytes that parameters put into templates.
+	maxFilled = 16 << 20
+	// maxChoices bounds the commas of a pattern, whose {a,b} are tried in every combination.
+	maxChoices = 16
+)
 
 // params are what a generator gives one Application.
 type params struct {
@@ -49,6 +59,9 @@ func (p params) with(lower params) params {
 func (e *expansion) generate(generator model.Node, outer params) []params {
 	var all []params
 	for kind, spec := range generator.Fields() {
+		if e.produced++; e.isSpent() {
+			return nil
+		}
 		if len(outer.layers) > 0 && kind != "matrix" && kind != "merge" {
 			spec = e.fill(spec, outer)
 		}
@@ -65,16 +78,14 @@ func (e *expansion) generate(generator model.Node, outer params) []params {
 				for _, right := range e.generate(spec.Get("generators", "1"), left.with(outer)) {
 					all = append(all, left.with(right))
 				}
-				if len(all) > maxApplications {
-					break
-				}
 			}
 		case "merge":
 			all = append(all, e.merge(spec, outer)...)
 		default:
 			all = append(all, e.unknown(spec))
 		}
-		for i := first; i < len(all); i++ {
+		e.produced += len(all) - first
+		for i := first; i < len(all) && !e.isSpent(); i++ {
 			if values := spec.Get("values"); values.Exists() && kind != "list" {
 				all[i].layers = append(all[i].layers, model.Node{At: spec.At, Value: map[string]any{"values": e.fill(values, all[i]).Value}})
 			}
@@ -83,6 +94,8 @@ func (e *expansion) generate(generator model.Node, outer params) []params {
 	}
 	return slices.DeleteFunc(all, func(p params) bool { return !selects(generator.Get("selector"), p) })
 }
+
+func (e *expansion) isSpent() bool { return e.produced > maxParams || e.filled > maxFilled }
 
 // unknown stands for all that a generator gives which only a cluster or an API could run.
 func (e *expansion) unknown(spec model.Node) params {
@@ -134,19 +147,26 @@ func (e *expansion) merge(spec model.Node, outer params) []params {
 			all = generated
 			continue
 		}
+		byKey := map[string][]int{}
+		for j, p := range all {
+			byKey[key(p)] = append(byKey[key(p)], j)
+		}
+		isOpen := slices.ContainsFunc(generated, func(p params) bool { return p.open })
 		for _, p := range generated {
-			matched := false
-			for j := range all {
-				if key(all[j]) == key(p) {
-					all[j], matched = p.with(all[j]), true
-				} else {
-					all[j].open = all[j].open || p.open
-				}
+			matches := byKey[key(p)]
+			if e.produced += len(matches); e.isSpent() {
+				return nil
+			}
+			for _, j := range matches {
+				all[j] = p.with(all[j])
 			}
 			// It may well match one of those that are not known.
-			if !matched && len(all) > 0 && all[0].open && !p.open {
-				all = append(all, p.with(all[0]))
+			if len(matches) == 0 && len(all) > 0 && all[0].open && !p.open {
+				byKey[key(p)], all = []int{len(all)}, append(all, p.with(all[0]))
 			}
+		}
+		for j := range all {
+			all[j].open = all[j].open || isOpen
 		}
 	}
 	return all
@@ -161,7 +181,9 @@ func (e *expansion) git(spec model.Node) []params {
 	found, isOpen := map[string]bool{}, false
 	for _, excludes := range []bool{false, true} {
 		for _, entry := range entries {
-			if pattern := strings.Trim(entry.Get("path").Text(), "/"); entry.Get("exclude").True() == excludes {
+			if pattern := strings.Trim(entry.Get("path").Text(), "/"); strings.Count(pattern, ",") > maxChoices {
+				e.produced += maxParams
+			} else if entry.Get("exclude").True() == excludes {
 				if !excludes {
 					fact.At, fact.Patterns, isOpen = entry.Get("path").At, append(fact.Patterns, pattern), isOpen || model.IsUnknown(pattern)
 				}
@@ -214,7 +236,11 @@ func (e *expansion) matches(pattern string, ofFiles bool) []string {
 func (e *expansion) read(name string) []model.Node {
 	docs, err := e.Env.YAML(name)
 	if e.Target.Files = append(e.Target.Files, name); err != nil {
-		e.Target.SkipFile(model.Unparsed, name, "`%s` does not parse", name)
+		if syntax, ok := errors.AsType[*yamldoc.Error](err); ok && syntax != yamldoc.ErrTooMany {
+			e.Target.SkipFile(model.Unparsed, name, "`%s` does not parse at %v", name, syntax)
+		} else {
+			format.Record(e.Target, name, err)
+		}
 		return nil
 	} else if len(docs) == 0 {
 		return []model.Node{{}}
@@ -222,6 +248,10 @@ func (e *expansion) read(name string) []model.Node {
 	cursors := docs[0].In(name).Items()
 	if cursors == nil {
 		cursors = append(cursors, docs[0].In(name))
+	}
+	if len(cursors) > maxParams {
+		e.produced += len(cursors)
+		return nil
 	}
 	contents := make([]model.Node, len(cursors))
 	for i, c := range cursors {

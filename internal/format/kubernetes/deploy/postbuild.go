@@ -17,6 +17,13 @@ import (
 	"github.com/planreview/planreview/internal/yamldoc"
 )
 
+const (
+	// maxSubstituted bounds the bytes that variables put into one target, since each deployer can multiply those of its parent.
+	maxSubstituted = 16 << 20
+	// maxNested bounds the variables inside one expression, whose parser is recursive.
+	maxNested = 32
+)
+
 // Variables are what a Flux Kustomization substitutes.
 type Variables struct {
 	// Values holds an absent node for a variable whose value is not known.
@@ -45,6 +52,8 @@ func (v Variables) Lookup(name string) (string, model.Status) {
 type revised struct {
 	original *model.Object
 	values   []revision
+	// located holds the lines of each path that was asked for, since variables made of variables would multiply the work.
+	located sync.Map
 }
 
 type revision struct {
@@ -53,6 +62,11 @@ type revision struct {
 }
 
 func (r *revised) Locate(path model.Path) []source.Range {
+	key := strings.Join(path, "\x00")
+	if known, ok := r.located.Load(key); ok {
+		lines, _ := known.([]source.Range)
+		return slices.Clone(lines)
+	}
 	var exact, within []source.Range
 	for _, v := range r.values {
 		if path.HasPrefix(v.path...) {
@@ -61,7 +75,14 @@ func (r *revised) Locate(path model.Path) []source.Range {
 			within = append(within, v.from.Locate()...)
 		}
 	}
-	return slices.Concat(exact, model.Site{Object: r.original, Path: path}.Locate(), within)
+	seen := map[source.Range]bool{}
+	lines := slices.DeleteFunc(slices.Concat(exact, model.Site{Object: r.original, Path: path}.Locate(), within), func(line source.Range) bool {
+		isRepeat := seen[line]
+		seen[line] = true
+		return isRepeat
+	})
+	r.located.Store(key, lines)
+	return slices.Clone(lines)
 }
 
 // revise returns a copy of an object that is free to change. The original stays as its own origins know it.
@@ -98,8 +119,9 @@ func Stamp(objects []*model.Object, namespace, metadata model.Node, isNamespaced
 }
 
 // Substitute fills in Flux's variables, and leaves as they are written those that are not known.
-// It returns the uses that have no default, and the names of all that were asked for.
-func Substitute(objects []*model.Object, variables Variables) (uses []model.Substitution, asked []string) {
+// It gives the target the uses that have no default, and returns the names of all that were asked for.
+func Substitute(t *model.Target, objects []*model.Object, variables Variables) (asked []string) {
+	written := 0
 	const optOut = "kustomize.toolkit.fluxcd.io/substitute"
 	for i, original := range objects {
 		// Schemas are large, and shared between builds.
@@ -107,7 +129,7 @@ func Substitute(objects []*model.Object, variables Variables) (uses []model.Subs
 			original.Get("metadata", "labels", optOut).Text() == "disabled" || !hasDollar(original.Body) {
 			continue
 		}
-		s := substitution{Variables: variables}
+		s := substitution{Variables: variables, written: written}
 		s.object, s.origins = revise(original)
 		o := s.object
 		s.value(o.Body, nil)
@@ -124,9 +146,13 @@ func Substitute(objects []*model.Object, variables Variables) (uses []model.Subs
 				s.uses[j].ForProcess = shell()[s.uses[j].Name]
 			}
 		}
-		objects[i], uses, asked = o, append(uses, s.uses...), append(asked, s.asked...)
+		objects[i], t.GitOps.Substitutions, asked = o, append(t.GitOps.Substitutions, s.uses...), append(asked, s.asked...)
+		written = s.written
 	}
-	return uses, asked
+	if written > maxSubstituted {
+		t.Skip(model.Limit, model.AnyObject, "Flux's variables nest more than %d deep, or expand to more than %d MB", maxNested, maxSubstituted>>20)
+	}
+	return asked
 }
 
 func hasDollar(value any) bool {
@@ -151,6 +177,8 @@ type substitution struct {
 	origins *revised
 	uses    []model.Substitution
 	asked   []string
+	// written counts towards maxSubstituted, past which no expression is worked out.
+	written int
 }
 
 func (s *substitution) value(value any, path model.Path) any {
@@ -191,7 +219,10 @@ func retype(before, after string) any {
 	return model.Node{Value: docs[0].AsKubectl()}.Get("value").Value
 }
 
-var hasDefault = regexp.MustCompile(`^\$\{\w+:?[-=+?]`)
+var (
+	hasDefault  = regexp.MustCompile(`^\$\{\w+:?[-=+?]`)
+	replacesAll = regexp.MustCompile(`\$\{\w+//`)
+)
 
 // text substitutes one expression at a time, so that those which are not known can stay.
 func (s *substitution) text(text string, path model.Path) string {
@@ -222,9 +253,22 @@ func (s *substitution) text(text string, path model.Path) string {
 }
 
 func (s *substitution) expression(expression string, path model.Path) string {
+	if strings.Count(expression, "${") > maxNested {
+		s.written = maxSubstituted + 1
+	}
+	if s.written > maxSubstituted {
+		return expression
+	}
 	at, isKnown := model.Site{Object: s.object, Path: path}, true
+	multiplies, most := replacesAll.MatchString(expression), len(expression)
 	result, err := envsubst.Eval(expression, func(name string) (string, bool) {
 		value, status := s.Lookup(name)
+		if multiplies {
+			most = min(most*max(len(value), 1), maxSubstituted+1)
+		}
+		if s.written += max(len(value), most); s.written > maxSubstituted {
+			value, isKnown = "", false
+		}
 		if isKnown, s.asked = isKnown && status != model.StatusUnknown, append(s.asked, name); status == model.StatusFound {
 			s.origins.values = append(s.origins.values, revision{path, s.Values[name].At})
 		}

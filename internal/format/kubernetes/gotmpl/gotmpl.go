@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -26,6 +27,12 @@ import (
 // Renderer is the name under which Render must be registered with the worker.
 const Renderer = "gotmpl"
 
+const (
+	// maxOutput bounds the bytes that one run hands back, and tooLong is the failure of one that has more.
+	maxOutput = 16 << 20
+	tooLong   = "too long"
+)
+
 // Job is some templates, with the data that they all get.
 type Job struct {
 	Texts []string
@@ -38,6 +45,14 @@ type Job struct {
 
 // Run returns the output of each text of each job, which is nil for one that fails. It records the files that are read.
 func Run(ctx context.Context, env format.Env, target *model.Target, jobs ...Job) ([][]*string, error) {
+	outputs := make([][]*string, len(jobs))
+	for i, job := range jobs {
+		outputs[i] = make([]*string, len(job.Texts))
+	}
+	// What has run into a limit once would do so for each Application or release.
+	if slices.ContainsFunc(target.Gaps, func(g model.Gap) bool { return g.Code == model.Limit && g.ID == Renderer }) {
+		return outputs, nil
+	}
 	input, err := json.Marshal(jobs)
 	if err != nil {
 		return nil, errors.New("the data of a template is not JSON")
@@ -47,12 +62,11 @@ func Run(ctx context.Context, env format.Env, target *model.Target, jobs ...Job)
 		target.Files = append(target.Files, name)
 		return worker.File{Path: name, Exists: err == nil, Data: source.Decode(data)}
 	})
-	outputs := make([][]*string, len(jobs))
-	for i, job := range jobs {
-		outputs[i] = make([]*string, len(job.Texts))
+	if result.Failure == tooLong {
+		err = &worker.StoppedError{Reason: fmt.Sprintf("it writes more than %d MB", maxOutput>>20)}
 	}
 	if stopped, ok := errors.AsType[*worker.StoppedError](err); ok {
-		target.Skip(model.Limit, model.AnyObject, "a template is not rendered: %s", stopped.Reason)
+		target.Miss(model.Gap{Code: model.Limit, ID: Renderer, Hides: model.AnyObject, Reason: "a template is not rendered: " + stopped.Reason})
 	} else if err != nil {
 		return outputs, err
 	} else if json.Unmarshal(result.Output, &outputs) != nil {
@@ -67,11 +81,14 @@ func Render(input []byte, files worker.Files) worker.Result {
 	if err := json.Unmarshal(input, &jobs); err != nil {
 		return worker.Result{Failure: err.Error()}
 	}
-	outputs := make([][]*string, len(jobs))
+	outputs, size := make([][]*string, len(jobs)), 0
 	for i, job := range jobs {
 		base := template.New("").Funcs(functions(job.Dir, files))
 		for _, text := range job.Texts {
-			if output, err := execute(base, text, job.Data, job.Open); err == nil {
+			output, err := execute(base, text, job.Data, job.Open)
+			if size += len(output); size > maxOutput {
+				return worker.Result{Failure: tooLong}
+			} else if err == nil {
 				outputs[i] = append(outputs[i], &output)
 			} else {
 				outputs[i] = append(outputs[i], nil)

@@ -128,6 +128,8 @@ func (c *chart) job(ctx context.Context) (j job, remote []*model.Object, ok bool
 			}
 		}
 	}
+	_, err := c.env.YAML(path.Join(c.dir, "Chart.lock")) // Helm is not given it, and so cannot report its faults.
+	format.Record(c.target, path.Join(c.dir, "Chart.lock"), err)
 	own := slices.DeleteFunc(c.files(c.dir, ""), func(f *archive.BufferedFile) bool { return c.NoDefaults && f.Name == "values.yaml" })
 	j.Files = append(own, j.Files...)
 	if ok && !c.target.Hides(model.Everything) {
@@ -167,7 +169,7 @@ func (c *chart) dependency(ctx context.Context, entry yamldoc.Cursor) ([]*archiv
 	for _, layer := range c.layers {
 		values, gap.Given = append(values, layer.Get(alias)), append(gap.Given, layer.Get("global"))
 	}
-	gap.Given = append(gap.Given, entry.Get("condition").Data("condition"))
+	gap.Given = append(gap.Given, entry.Get("condition").Data("condition"), c.locked(ref).Version)
 	c.target.Miss(gap)
 	return nil, StandIn(alias, ref, values)
 }

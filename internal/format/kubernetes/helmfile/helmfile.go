@@ -21,8 +21,14 @@ import (
 	"github.com/planreview/planreview/internal/yamldoc"
 )
 
-// maxBases bounds the files of one helmfile, whose bases can form a cycle.
-const maxBases = 32
+// The limits of one helmfile, whose bases can form a cycle.
+const (
+	maxBases = 32
+	// maxBlocks counts the environments, bases and values at the top of one file.
+	maxBlocks       = 100
+	maxEnvironments = 256
+	maxReleases     = 2000
+)
 
 // Is reports whether a file is a helmfile with releases.
 func Is(files *tree.Tree, name string) bool {
@@ -42,17 +48,19 @@ var (
 
 // setUp returns the environments, bases and values of a helmfile and its bases, on their own lines. Bases come first.
 func setUp(env format.Env, file, environment string) (blocks []model.Node) {
-	for queue := []string{file}; len(queue) > 0 && len(blocks) < maxBases; queue = queue[1:] {
-		text, _ := env.Tree.Text(queue[0])
+	for files, i := []string{file}, 0; i < len(files); i++ {
+		text, _ := env.Tree.Text(files[i])
 		text = append(slices.Clip(text), '\n')
 		var own []model.Node
-		for _, span := range setUpBlock.FindAllIndex(text, -1) {
+		for _, span := range setUpBlock.FindAllIndex(text, maxBlocks) {
 			block := action.ReplaceAll(ownName.ReplaceAllLiteral(text[span[0]:span[1]], []byte(environment)), []byte(model.UnknownText))
 			docs, _ := yamldoc.Parse(append(bytes.Repeat([]byte("\n"), bytes.Count(text[:span[0]], []byte("\n"))), block...))
 			for _, doc := range docs {
-				own = append(own, doc.In(queue[0]).Values())
+				own = append(own, doc.In(files[i]).Values())
 				for _, base := range own[len(own)-1].Get("bases").Items() {
-					queue = append(queue, path.Join(path.Dir(file), base.Text()))
+					if name := path.Join(path.Dir(file), base.Text()); len(files) <= maxBases && !slices.Contains(files, name) {
+						files = append(files, name)
+					}
 				}
 			}
 		}
@@ -61,16 +69,20 @@ func setUp(env format.Env, file, environment string) (blocks []model.Node) {
 	return blocks
 }
 
-// Environments returns those that a helmfile defines, or else only "", which is the default.
+// Environments returns those that a helmfile defines, or else only "", which is the default. That also stands for too many.
 func Environments(env format.Env, file string) []string {
+	if names := environmentsIn(setUp(env, file, "default")); len(names) > 0 && len(names) <= maxEnvironments {
+		return names
+	}
+	return []string{""}
+}
+
+func environmentsIn(blocks []model.Node) []string {
 	names := map[string]bool{}
-	for _, block := range setUp(env, file, "default") {
+	for _, block := range blocks {
 		for name := range block.Get("environments").Fields() {
 			names[name] = true
 		}
-	}
-	if len(names) == 0 {
-		return []string{""}
 	}
 	return slices.Sorted(maps.Keys(names))
 }
@@ -84,7 +96,9 @@ type state struct {
 	values  []model.Node
 	partial bool
 	docs    []model.Node
-	err     error
+	// bases counts those that have been named.
+	bases int
+	err   error
 }
 
 // Read returns an object for each release of the target's helmfile, and a source for each whose chart is in the repository.
@@ -97,7 +111,9 @@ func Read(ctx context.Context, env format.Env, target *model.Target) ([]*model.O
 			s.values, s.partial = append(s.values, layers...), s.partial || partial || block.Get("environments", s.environment(), "secrets").Exists()
 		}
 	}
-	s.load(target.Path)
+	if s.load(target.Path); s.isTooLarge(blocks) {
+		return nil, nil, s.err
+	}
 	target.Miss(model.Gap{
 		Code: model.NotApplied, ID: "helmfile", Covers: model.SilentEdits, Quiet: true,
 		Reason: "of a helmfile, only the releases, their values and the environments are worked out",
@@ -112,6 +128,25 @@ func Read(ctx context.Context, env format.Env, target *model.Target) ([]*model.O
 		}
 	}
 	return objects, sources, s.err
+}
+
+// isTooLarge records the limit that the helmfile passes, if any.
+func (s *state) isTooLarge(blocks []model.Node) bool {
+	releases := 0
+	for _, doc := range s.docs {
+		releases += len(doc.Get("releases").Items())
+	}
+	switch {
+	case s.bases > maxBases:
+		s.target.Skip(model.Limit, model.Everything, "it has more than %d bases, or they name each other", maxBases)
+	case releases > maxReleases:
+		s.target.Skip(model.Limit, model.Everything, "it has more than %d releases", maxReleases)
+	case len(environmentsIn(blocks)) > maxEnvironments:
+		s.target.Skip(model.Limit, model.Everything, "it has more than %d environments", maxEnvironments)
+	default:
+		return false
+	}
+	return true
 }
 
 func (s *state) environment() string { return cmp.Or(s.target.Variant, "default") }
@@ -172,10 +207,13 @@ func (s *state) load(file string) {
 	}
 	for _, doc := range docs {
 		s.docs = append(s.docs, doc)
-		for _, base := range doc.Get("bases").Items() {
-			if len(s.docs) < maxBases {
-				s.load(s.join(base.Text()))
+		bases := doc.Get("bases").Items()
+		s.bases += len(bases)
+		for _, base := range bases {
+			if s.bases > maxBases {
+				return
 			}
+			s.load(s.join(base.Text()))
 		}
 	}
 }

@@ -261,7 +261,9 @@ func (s *scope) dynamic(b *hclsyntax.Block) (blocks []*Value, more *Value) {
 		return "[for k, v in " + each.spelled() + " : " + expand(named("k"), named("v")).spelled() + "]"
 	})
 	keys, values := each.elements()
-	if len(keys) > maxInstances || !s.e.spend(len(keys)) {
+	// A block is kept and compared, so it costs more than an expression does.
+	const stepsPerBlock = 16
+	if len(keys) > maxInstances || !s.e.spend(len(keys)*stepsPerBlock) {
 		return nil, more
 	}
 	for i, key := range keys {

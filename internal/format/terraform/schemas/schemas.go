@@ -106,6 +106,9 @@ func (s Set) Add(document []byte) error {
 	if err := json.Unmarshal(document, &parsed); err != nil {
 		return fmt.Errorf("it is not the output of `tofu providers schema -json`: %w", err)
 	}
+	if nesting(document) > maxNesting {
+		return fmt.Errorf("it is nested more than %d levels deep", maxNesting)
+	}
 	if len(parsed.Providers) == 0 {
 		return errors.New("it holds no provider; run `tofu init`, then `tofu providers schema -json`")
 	}
@@ -133,6 +136,29 @@ func (s Set) Add(document []byte) error {
 		s[p.Source] = p
 	}
 	return nil
+}
+
+// maxNesting bounds a document, since cty copies a type's text again at each of its levels.
+const maxNesting = 200
+
+// nesting returns the depth of valid JSON.
+func nesting(document []byte) (deepest int) {
+	depth, quoted := 0, false
+	for i := 0; i < len(document); i++ {
+		switch c := document[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+			deepest = max(deepest, depth)
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return deepest
 }
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

@@ -80,8 +80,9 @@ func (r *reader) open(name, dir string, child *config) *config {
 	}
 	c := &config{reader: r, file: file, dir: dir, child: child, locals: map[string]*eval.Value{}}
 	c.Scope = r.evaluator.In(&eval.Dialect{Name: c.name, Call: c.call})
-	for i := 0; child == nil && i < len(blocks(file.Body, "include")); i++ {
-		c.include(blocks(file.Body, "include")[i])
+	includes := blocks(file.Body, "include")
+	for i := 0; child == nil && i < len(includes) && r.configs <= maxConfigs; i++ {
+		c.include(includes[i])
 	}
 	return c
 }

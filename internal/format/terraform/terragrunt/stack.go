@@ -3,7 +3,9 @@ package terragrunt
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -20,6 +22,9 @@ const stackFolder = ".terragrunt-stack"
 // wholeStack is the path of the unit that stands for a stack whose own are not known.
 const wholeStack = "*"
 
+// maxMembers bounds the units of one stack, each of which reads the whole file.
+const maxMembers = 500
+
 // StackOf returns the file of the stack that generates a folder, or "".
 func StackOf(dir string) string {
 	if stack, _, generated := strings.Cut("./"+dir, "/"+stackFolder+"/"); generated {
@@ -29,8 +34,12 @@ func StackOf(dir string) string {
 }
 
 func (c *config) members() map[string]*hclsyntax.Block {
-	members := map[string]*hclsyntax.Block{}
-	for _, b := range append(blocks(c.file.Body, "unit"), blocks(c.file.Body, "stack")...) {
+	members, all := map[string]*hclsyntax.Block{}, append(blocks(c.file.Body, "unit"), blocks(c.file.Body, "stack")...)
+	if len(all) > maxMembers {
+		c.Gaps = append(c.Gaps, model.Gap{Code: model.Limit, Hides: model.Everything, Reason: fmt.Sprintf("the stack has more than %d units", maxMembers)})
+		return map[string]*hclsyntax.Block{wholeStack: nil}
+	}
+	for _, b := range all {
 		name := c.Attribute(b.Body.Attributes["path"])
 		if members[strings.Trim(path.Clean("/"+name.Text()), "/")] = b; !name.Known() {
 			return map[string]*hclsyntax.Block{wholeStack: nil}
@@ -55,13 +64,16 @@ func StackUnits(ctx context.Context, side *format.Side, file string) []string {
 // fromStack takes a unit's values from its stack, and returns the file that it is copied from, if that is here.
 func (r *reader) fromStack(dir, name string) string {
 	c := r.open(path.Join(dir, StackFile), dir, nil)
-	if c == nil || c.members()[name] == nil || c.members()[name].Body.Attributes["source"] == nil {
-		if !r.Broken {
+	var b *hclsyntax.Block
+	if c != nil {
+		b = c.members()[name]
+	}
+	if b == nil || b.Body.Attributes["source"] == nil {
+		if !r.Broken && !slices.ContainsFunc(r.Gaps, func(g model.Gap) bool { return g.Hides == model.Everything }) {
 			r.Gaps = append(r.Gaps, model.Gap{Code: model.NeedsValue, Hides: model.Everything, Reason: "it is not known which units the stack has"})
 		}
 		return ""
 	}
-	b := c.members()[name]
 	written := b.Body.Attributes["source"]
 	s := r.sourceOf(c.Attribute(written), dir, module.Lines(written.SrcRange))
 	r.values, r.At = c.Attribute(b.Body.Attributes["values"]), s.At

@@ -17,6 +17,8 @@ import (
 const (
 	// maxInstances bounds the instances of one block, beyond which they count as unknown.
 	maxInstances = 256
+	// An instance costs more than an expression, since it is kept in memory and module calls multiply.
+	stepsPerInstance, stepsPerModule = 16, 64
 	// maxDepth bounds a chain of references.
 	maxDepth = 200
 )
@@ -39,7 +41,7 @@ type instance struct {
 }
 
 func (c *checker) newInstance(node *module.Node, static bool) *instance {
-	c.spend(len(node.Blocks))
+	c.spend(stepsPerModule + len(node.Blocks))
 	return &instance{
 		checker: c, Node: node, static: static,
 		values: map[*module.Block]cty.Value{}, repeats: map[*module.Block]*repetition{}, children: map[*module.Block][]*instance{},

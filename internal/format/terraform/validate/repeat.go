@@ -95,7 +95,7 @@ func (s scope) count(r *repetition, a *hclsyntax.Attribute) {
 		return
 	}
 	n, _ := v.AsBigFloat().Int64()
-	r.known = n <= maxInstances && s.spend(int(n))
+	r.known = n <= maxInstances && s.spend(int(n)*stepsPerInstance)
 	for i := int64(0); r.known && i < n; i++ {
 		r.scopes = append(r.scopes, bind(s.bound, "count", cty.ObjectVal(map[string]cty.Value{"index": cty.NumberIntVal(i)})))
 	}
@@ -119,7 +119,7 @@ func (s scope) forEach(r *repetition, a *hclsyntax.Attribute) cty.Value {
 		s.awaits(a, marks, "Use a map whose keys the configuration sets, with the new values as its elements.")
 	case t.IsSetType() && v.LengthInt() > 0 && (t.ElementType() != cty.String || slices.ContainsFunc(v.AsValueSlice(), cty.Value.IsNull)):
 		s.misrepeated(a, "Make each element a string, or build a map.", "is a set with elements that are not strings")
-	case v.LengthInt() <= maxInstances:
+	case v.LengthInt() <= maxInstances && s.spend(v.LengthInt()*stepsPerInstance):
 		r.known = true
 		for key, value := range v.Elements() {
 			r.keys, r.scopes = append(r.keys, key.AsString()), append(r.scopes, bind(s.bound, "each", pair(key, value)))
