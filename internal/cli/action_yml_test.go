@@ -157,7 +157,7 @@ func TestIntegrationDocumentedWorkflows(t *testing.T) {
 	w := newWorkflow(t)
 	w.Origin.Write("action.yml", w.read("../../action.yml"))
 	ours := regexp.MustCompile(`planreview/planreview@\S+`)
-	for _, page := range []string{"action", "app"} {
+	for _, page := range []string{"action", "app", "recipes"} {
 		workflows := regexp.MustCompile("(?s)```yaml\n((?:#[^\n]*\n)?name:.*?)```").FindAllStringSubmatch(w.read("../../docs/"+page+".md"), -1)
 		if len(workflows) == 0 {
 			t.Errorf("docs/%s.md has no workflow", page)
