@@ -79,6 +79,7 @@ var kinds = []struct {
 	{model.Unsupported, "a Nomad job in JSON is not read", func(f file) bool { return f.ext == ".json" && f.holds(`"TaskGroups"`) }},
 	{model.Unnamed, "no root is known to use this lock file", func(f file) bool { return f.base == ".terraform.lock.hcl" }},
 	{model.Unnamed, "no helmfile with releases is known to read this", func(f file) bool { return layout.HasWord(f.name, "helmfile") && (f.isData() || f.ext == ".gotmpl") }},
+	{model.Unsupported, "Terragrunt's JSON form is not read", func(f file) bool { return f.base == "terragrunt.hcl.json" }},
 	{model.Unnamed, "no Terragrunt unit is known to read this file", func(f file) bool {
 		return f.ext == ".hcl" && f.base[0] != '.' && len(f.Tree.Find(path.Dir(f.name), func(name string) bool { return strings.HasPrefix(path.Base(name), "terragrunt.") })) > 0
 	}},
