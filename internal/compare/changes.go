@@ -17,14 +17,20 @@ func FillChanges(pairs []*model.Pair) {
 	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p *model.Pair) bool {
 		return p.Part != model.Reached || !p.Comparable() || p.Regrouped && p.After != nil && p.After.Standing.IsLeftOut()
 	})
-	ids := map[*model.Object]string{}
+	ids, lone := map[*model.Object]string{}, map[*model.Object]bool{}
 	for _, p := range pairs {
 		maps.Copy(ids, pairingIDs(p))
+		markUnrendered(lone, p.Before, p.After)
+		markUnrendered(lone, p.After, p.Before)
 	}
 	idOf := func(o *model.Object) string { return cmp.Or(ids[o], o.ID) }
-	objects := match(pairs, func(t *model.Target) []*model.Object { return t.Objects }, idOf)
+	objects := match(pairs, func(t *model.Target) []*model.Object {
+		return slices.DeleteFunc(slices.Clone(t.Objects), func(o *model.Object) bool { return lone[o] })
+	}, idOf)
 	jobs := match(pairs, func(t *model.Target) []*model.Object { return t.Jobs }, idOf)
-	containers := match(pairs, func(t *model.Target) []*ownedContainer { return defaultContainers(t, idOf) }, func(c *ownedContainer) string { return c.id })
+	containers := match(pairs, func(t *model.Target) []*ownedContainer {
+		return slices.DeleteFunc(defaultContainers(t, idOf), func(c *ownedContainer) bool { return lone[c.workload.At.Object] })
+	}, func(c *ownedContainer) string { return c.id })
 	for i, p := range pairs {
 		p.Changes.Releases, p.Changes.Objects, p.Jobs = releaseBumps(p), objectChanges(objects[i]), objectChanges(jobs[i])
 		findSuccessors(p.Changes.Objects)
@@ -36,6 +42,17 @@ func FillChanges(pairs []*model.Pair) {
 		}
 	}
 	findOverridden(pairs, containers)
+}
+
+// markUnrendered marks the objects of a template that the other side lacks the values for. They neither come nor go.
+func markUnrendered(lone map[*model.Object]bool, t, other *model.Target) {
+	for i := 0; t != nil && other != nil && i < len(other.Gaps); i++ {
+		for j := 0; other.Gaps[i].Code == model.NeedsValue && j < len(t.Objects); j++ {
+			if lines := t.Objects[j].At.Locate(); len(lines) > 0 && lines[0].File == other.Gaps[i].ID {
+				lone[t.Objects[j]] = true
+			}
+		}
+	}
 }
 
 func objectChanges(matches []matched[model.Object]) []model.ObjectChange {

@@ -36,7 +36,7 @@ func (c *comparison) leftBehind(k named, name, written string, e edit) []value {
 	var uses []value
 	for _, s := range sheets {
 		for _, v := range s.values {
-			if k.defines(v) == name || mayDefine(v, name) {
+			if k.defines(v) == name || mayDefine(v, name) || routes(v, name) {
 				return nil
 			}
 			if slices.Contains(k.uses(v), name) && e.mayReach(k, name, v) {
@@ -66,4 +66,9 @@ func (e edit) mayReach(k named, name string, v value) bool {
 	return slices.ContainsFunc(namespaces, func(namespace string) bool {
 		return holding(name+"."+namespace+".", ":"+namespace+":"+name, "["+namespace+"/"+name)([]byte(v.text))
 	})
+}
+
+// routes reports whether a job's tag has a proxy answer to a host that starts with a name.
+func routes(v value, name string) bool {
+	return v.kind == "job" && v.under("tags") && (strings.Contains(v.text, "Host(`"+name+".") || strings.Contains(v.text, "HostSNI(`"+name+"."))
 }

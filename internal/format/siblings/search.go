@@ -32,13 +32,11 @@ func (c *comparison) mentioning(about search, holds func(text []byte) bool) ([]*
 		return m.sheets, m.complete
 	}
 	c.searched[about] = matches{}
-	names := slices.DeleteFunc(slices.Clone(c.files()), func(name string) bool {
-		return isHCL(name) && !about.languages.hcl || !isHCL(name) && !about.languages.yaml
-	})
-	c.head.env.Tree.Prefetch(names)
 	var found []string
-	for _, name := range names {
-		if text, err := c.head.env.Tree.ReadFile(name); err == nil && len(text) <= maxFileSize && holds(text) {
+	for name, text := range c.head.env.Tree.Texts(func(name string) bool {
+		return c.counts(name) && (isHCL(name) && about.languages.hcl || !isHCL(name) && about.languages.yaml)
+	}) {
+		if len(text) <= maxFileSize && holds(text) {
 			if found = append(found, name); len(found) > maxMatches {
 				return nil, false
 			}

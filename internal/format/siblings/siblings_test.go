@@ -99,6 +99,9 @@ func TestSlips(t *testing.T) {
 		"a class that charts make": {files{"class.yaml": class["class.yaml"], "csi.yaml": "storageClasses: [{name: fast-block-xfs}]\n"}, files{"k.yaml": "storageClass: fast-block-xfs\n"}, ""},
 		"a label in a template":    {files{"t.yaml": "{{- if .on }}\nname: {{ .name }}\nlabels: {backup-daily: x}\n{{- end }}\n"}, files{"k.yaml": "matchLabels: {backup: x}\n"}, "twin backup-daily"},
 		"words that swap":          {files{"a.nomad": f(job, "shop-redis")}, files{"b.nomad": f(caller, "redis-shop")}, "twin shop-redis"},
+		"a host that stays routed": {
+			files{"a.nomad": f(job, "cache"), "b.nomad": f(caller, "cache")}, files{"a.nomad": f(job, "redis\"\n tags = [\"rule=HostSNI(`cache.x`)\"]\n x = \"")}, "",
+		},
 		"a renamed Nomad service":  {files{"a.nomad": f(job, "cache"), "b.nomad": f(caller, "cache")}, files{"a.nomad": f(job, "redis")}, "left cache"},
 		"a Service in values":      {files{"s.yaml": f(service, "api"), "v.yaml": "url: http://api.shop.svc\n"}, files{"s.yaml": f(service, "web")}, "left api"},
 		"a namesake elsewhere":     {files{"s.yaml": f(service, "api"), "v.yaml": "url: http://api.mail.svc\n"}, files{"s.yaml": f(service, "web")}, ""},
