@@ -196,6 +196,10 @@ func (c *chart) templateFile(name string) string {
 	return path.Join(c.dir, "Chart.yaml") // It is in a packed dependency.
 }
 
+func unrendered(file string) model.Gap {
+	return model.Gap{Code: model.NeedsValue, ID: file, Hides: model.AnyObject, Reason: "`" + file + "` does not render without what the repository lacks"}
+}
+
 func (c *chart) objects(name, output string) []*model.Object {
 	if ext := path.Ext(name); ext == ".txt" || strings.Contains(name, "/templates/tests/") {
 		return nil
@@ -214,13 +218,18 @@ func (c *chart) objects(name, output string) []*model.Object {
 				Cause: fmt.Sprintf("`%s` no longer renders to valid YAML, with the values that git gives it: %s.", t.file, fault.Cause),
 			})
 		}
-		c.target.Miss(model.Gap{Code: model.NeedsValue, ID: t.file, Hides: model.AnyObject, Reason: "`" + t.file + "` does not render without what the repository lacks"})
+		c.target.Miss(unrendered(t.file))
 		return nil
 	} else if fault != nil {
 		c.fail(t.locate(fault.Line, nil)[0], fmt.Sprintf("`%s` does not render to valid YAML: %s.", t.file, fault.Cause))
 	}
 	for _, flaw := range manifest.Flaws(t.file, docs) {
 		flaw.At = model.Anchor(flaw.At.Object.ID, t.locate(flaw.At.Locate()[0].Line, nil)...)
+		// A template can read the defaults of a dependency that is not at hand.
+		if flaw.Code == model.Omission && (c.lacks || c.Partial) {
+			c.target.Miss(unrendered(t.file))
+			continue
+		}
 		c.target.Faults = append(c.target.Faults, flaw)
 		c.target.SkipFile(model.Unparsed, t.file, "`%s` renders to a document that is no object", t.file)
 	}

@@ -38,7 +38,10 @@ const (
 )
 
 // builtinRoots name values that no block declares.
-var builtinRoots = []string{"self", "caller", "path", "terraform", "tofu", "terragrunt"}
+var builtinRoots = []string{"self", "caller", "path", "terraform", "tofu", StandInRoot}
+
+// StandInRoot starts the references that stand for what is not known of a generated file.
+const StandInRoot = "terragrunt"
 
 // keywords stand alone as the values of some arguments.
 var keywords = []string{"create", "destroy", "continue", "fail", "all", "count", "each", "string", "number", "bool", "any"}

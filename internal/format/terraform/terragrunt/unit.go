@@ -292,5 +292,5 @@ func (c *config) generated(contents *eval.Value) (file *module.File, whole bool)
 }
 
 func standIn(symbol string) string {
-	return "terragrunt._" + strings.Join(strings.FieldsFunc(symbol, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
+	return module.StandInRoot + "._" + strings.Join(strings.FieldsFunc(symbol, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
 }

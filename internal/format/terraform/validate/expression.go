@@ -366,7 +366,7 @@ func (e *evaluation) checkRoot(traversal hcl.Traversal) {
 	_, bound := lookUp(e.bound, root)
 	allowed, name := builtinAttributes[root], strings.TrimPrefix(address, root+".")
 	switch {
-	case bound && (allowed == nil || slices.Contains(e.iterators, root)), root == "caller":
+	case bound && (allowed == nil || slices.Contains(e.iterators, root)), root == "caller", root == module.StandInRoot:
 	case root == "self":
 		e.reject("reference", at, "Name the value itself.", "`self` exists only in provisioners, connections and postconditions.")
 	case address == "":
