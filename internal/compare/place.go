@@ -32,6 +32,20 @@ func authored(change *tree.Change, at model.Site, atBase bool) []source.Range {
 	return change.Base.Authored(change.Head.Authored(at.Locate()))
 }
 
+// written is authored with each link followed to the file that people edit.
+func written(change *tree.Change, at model.Site, atBase bool) []source.Range {
+	lines, side := slices.Clone(authored(change, at, atBase)), change.Head
+	if atBase {
+		side = change.Base
+	}
+	for i, r := range lines {
+		if file, err := side.Resolve(r.File); err == nil && r.File != "" && !change.Changed(r.File) && side.IsFile(file) {
+			lines[i].File = file
+		}
+	}
+	return lines
+}
+
 // isUpstream reports whether nothing but fetched lines lie behind a verdict.
 func isUpstream(v policy.Verdict) bool {
 	lines := v.At.Locate()
@@ -40,7 +54,7 @@ func isUpstream(v policy.Verdict) bool {
 
 // touchedLine returns the first line behind a site that the change wrote.
 func touchedLine(change *tree.Change, at policy.Place) (source.Range, bool) {
-	for _, r := range authored(change, at.Site, at.Before) {
+	for _, r := range written(change, at.Site, at.Before) {
 		if at.Before {
 			if change.Rewritten(r) {
 				return change.Follow(r)
@@ -54,7 +68,7 @@ func touchedLine(change *tree.Change, at policy.Place) (source.Range, bool) {
 
 // locate returns a site's line in the head, or in the base when its file is gone.
 func locate(change *tree.Change, at policy.Place, atBase bool) (report.Place, bool) {
-	lines := authored(change, at.Site, at.Before || atBase)
+	lines := written(change, at.Site, at.Before || atBase)
 	if len(lines) == 0 || lines[0].File == "" {
 		return report.Place{}, false
 	}

@@ -351,6 +351,7 @@ type Narrowing string
 
 // The ways to narrow. A variable that only rejects more has none of these.
 const (
-	Retyped        Narrowing = "retyped"
-	DropsAttribute Narrowing = "drops_attribute"
+	Retyped           Narrowing = "retyped"
+	RequiresAttribute Narrowing = "requires_attribute"
+	DropsAttribute    Narrowing = "drops_attribute"
 )

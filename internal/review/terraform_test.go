@@ -10,8 +10,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/planreview/planreview/internal/format/all"
 	"github.com/planreview/planreview/internal/policy"
 	"github.com/planreview/planreview/internal/report"
+	"github.com/planreview/planreview/internal/testrepo"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 // replaced makes one replacement in the only file that holds its text.
@@ -123,5 +126,46 @@ func TestTerraformRenamesInManyCalls(t *testing.T) {
 	head := base.With(policy.Files{"live/part/main.tf": []byte(renamed.String())})
 	if got := alarms(reviewFiles(t, base, head, Options{}), head); len(got) != 1 || !strings.Contains(got[0], "8 addresses change") {
 		t.Errorf("got %q, want one finding for the module's 8 blocks", got)
+	}
+}
+
+func TestRootsThatLinkToOneFileOfVariablesShareItsValues(t *testing.T) {
+	t.Parallel()
+	const inputs = "variable \"stage\" {}\nvariable \"sizes\" {\n  type = object({ web = number%s })\n}\n"
+	r := testrepo.New(t)
+	for _, root := range []string{"dns", "web"} {
+		r.Write("live/"+root+"/main.tf", "terraform {\n  backend \"local\" {}\n}\nresource \"terraform_data\" \"a\" {\n  input = [var.stage, var.sizes]\n}\n")
+		if err := os.Symlink("../inputs.tf", r.Path("live/"+root+"/inputs.tf")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.Write("live/inputs.tf", fmt.Sprintf(inputs, ""))
+	for _, stage := range []string{"dev", "prod"} {
+		r.Write("live/values/"+stage+".tfvars", "stage = \""+stage+"\"\nsizes = { web = 1 }\n")
+	}
+	r.Commit()
+	r.Write("live/inputs.tf", fmt.Sprintf(inputs, ", mail = number"))
+	r.Edit("live/values/dev.tfvars", "web = 1", "web = 1, mail = 2")
+	told := func() (places []string) {
+		repo, err := tree.Open(t.Context(), r.Dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer repo.Close()
+		out, err := Git(t.Context(), repo, Revisions{Base: "HEAD"}, Options{Formats: all.Formats})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, f := range out.Findings {
+			places = append(places, fmt.Sprint(f.Severity, " ", f.File, " ", f.Targets))
+		}
+		return places
+	}
+	if got, want := told(), []string{"error live/inputs.tf [live/dns live/web]"}; !slices.Equal(got, want) {
+		t.Errorf("a file that is left behind gives %q, want %q", got, want)
+	}
+	r.Edit("live/values/prod.tfvars", "web = 1", "web = 1, mail = 2")
+	if got, want := told(), []string{"note live/inputs.tf [live/dns live/web]"}; !slices.Equal(got, want) {
+		t.Errorf("a whole change gives %q, want %q", got, want)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/report"
 	"github.com/planreview/planreview/internal/source"
+	"github.com/planreview/planreview/internal/tree"
 )
 
 // waivers finds the waivers of one run: in the settings, in comments and in annotations.
@@ -144,10 +145,13 @@ func (w *waivers) around(s *compare.Sighting, f report.Finding) []candidate {
 		isNew := !s.At.Before && slices.ContainsFunc(w.annotated, sameAs(annotation))
 		found = append(found, candidate{Waiver: annotation, inline: true, isNew: isNew, atBase: s.At.Before})
 	}
+	// A waiver may name the link through which its target reads the file.
+	links := slices.DeleteFunc(w.Change.Head.Aliases(f.File), func(name string) bool { return !tree.Within(s.Unit.Path, name) })
 	formers := sync.OnceValue(func() []compare.Former { return compare.Formers(w.Change, *s) })
 	for _, entry := range w.setup.Settings.Waivers {
 		selected := func(was compare.Former) bool { return entry.Selects(was.Target, f.File, was.Fingerprint, was.Object) }
-		if entry.Selects(s.Unit.Path, f.File, f.Fingerprint, s.At.Object) || slices.ContainsFunc(formers(), selected) {
+		under := func(file string) bool { return entry.Selects(s.Unit.Path, file, f.Fingerprint, s.At.Object) }
+		if under(f.File) || slices.ContainsFunc(links, under) || slices.ContainsFunc(formers(), selected) {
 			found = append(found, candidate{Waiver: entry, isNew: w.isNewEntry(entry)})
 		}
 	}

@@ -45,5 +45,5 @@ severity(variable) := "note" if {
 	variable.loose
 } else := "note" if {
 	{setter.form | some setter in variable.setters} == {"tfvars"}
-	variable.way == "retyped"
+	variable.way in {"retyped", "requires_attribute", "drops_attribute"}
 } else := "warning"

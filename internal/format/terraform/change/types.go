@@ -53,7 +53,7 @@ func narrowings(path string, old, next cty.Type) []narrowing {
 	case old.IsMapType() && next.IsObjectType():
 		for _, name := range slices.Sorted(maps.Keys(next.AttributeTypes())) {
 			if !next.AttributeOptional(name) {
-				return []narrowing{{reason: "now requires the attribute " + attribute(path, name)}}
+				return []narrowing{{reason: "now requires the attribute " + attribute(path, name), way: model.RequiresAttribute}}
 			}
 		}
 	case old != cty.DynamicPseudoType && convert.GetConversion(old.WithoutOptionalAttributesDeep(), next) != nil:
@@ -77,7 +77,7 @@ func objectNarrowings(path string, old, next cty.Type) []narrowing {
 	var found []narrowing
 	for _, name := range slices.Sorted(maps.Keys(next.AttributeTypes())) {
 		if !next.AttributeOptional(name) && (!old.HasAttribute(name) || old.AttributeOptional(name)) {
-			found = append(found, narrowing{reason: "now requires the attribute " + attribute(path, name)})
+			found = append(found, narrowing{reason: "now requires the attribute " + attribute(path, name), way: model.RequiresAttribute})
 		} else if old.HasAttribute(name) {
 			found = append(found, narrowings(path+"."+name, old.AttributeType(name), next.AttributeType(name))...)
 		}

@@ -96,14 +96,33 @@ func (s scope) statement(b *hclsyntax.Block) {
 	switch {
 	case b.Type == "provider" && len(b.Labels) == 1:
 		r := s.provider(s.node, b.Labels[0])
-		schema := r.Block("provider", "")
+		schema, first := r.Block("provider", ""), len(s.problems)
 		s.body(b.Body, content{release: r, top: schema, schema: schema, name: s.owner, header: b.TypeRange, meta: grammars["provider"], partial: true})
+		for i := first; i < len(s.problems) && !isUsed(s.node, b); i++ {
+			s.problems[i].Doubtful, s.problems[i].Cause = true, s.problems[i].Cause+" That shows as soon as something uses this provider."
+		}
 	case b.Type == "import":
 		s.typed(b.Body.Attributes["id"], cty.String)
 	case b.Type == "check":
 		s.inStatement = len(blocksOf(b.Body, "data")) == 0
 		s.conditions(b.Body, "assert")
 	}
+}
+
+// isUsed reports whether Terraform may evaluate a provider's block, which it does only for a resource or a call that gets it.
+func isUsed(node *module.Node, provider *hclsyntax.Block) bool {
+	name := provider.Labels[0]
+	if alias := provider.Body.Attributes["alias"]; alias != nil {
+		name += "." + module.Text(alias.Expr)
+	}
+	names := func(expr hclsyntax.Expression) bool {
+		return expr != nil && (module.Text(expr) == name || slices.ContainsFunc(expr.Variables(), func(t hcl.Traversal) bool { return strings.Join(module.Names(t), ".") == name }))
+	}
+	isDefault := name == provider.Labels[0]
+	return slices.ContainsFunc(node.Blocks, func(b *module.Block) bool {
+		implied, _, _ := strings.Cut(b.Type, "_")
+		return names(b.Expr("provider")) || names(b.Expr("providers")) || isDefault && (b.Kind == module.Call || implied == name && b.Expr("provider") == nil)
+	}) || slices.ContainsFunc(node.Others, func(b *hclsyntax.Block) bool { return b.Type == "import" || b.Type == "check" })
 }
 
 func (s scope) body(body *hclsyntax.Body, c content) {
