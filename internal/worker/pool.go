@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -64,8 +65,11 @@ type message struct {
 	Panicked bool
 }
 
-// startTime is about how long a worker takes to start, and so how long a brief job waits for a busy one.
-const startTime = 40 * time.Millisecond
+// A worker takes about startTime to start, in which a busy one gets through fewJobs brief jobs. So the first few wait for it.
+const (
+	startTime = 40 * time.Millisecond
+	fewJobs   = 4
+)
 
 // Pool starts workers as they are needed, up to one a core, and reuses them.
 type Pool struct {
@@ -74,6 +78,7 @@ type Pool struct {
 	slots   chan struct{}
 	idle    chan *process
 	warming sync.Once
+	jobs    atomic.Int64
 }
 
 // NewPool returns a pool without processes. Close it when done.
@@ -105,7 +110,7 @@ func (p *Pool) Warm() {
 // take returns an idle worker, or a new one where there is room.
 func (p *Pool) take(ctx context.Context, job Job) (*process, error) {
 	var patience time.Duration
-	if job.Brief && len(p.slots) > 0 {
+	if p.jobs.Add(1) <= fewJobs && job.Brief && len(p.slots) > 0 {
 		patience = startTime
 	}
 	select {
@@ -113,8 +118,10 @@ func (p *Pool) take(ctx context.Context, job Job) (*process, error) {
 		return w, nil
 	case <-time.After(patience):
 	}
-	if len(p.idle) > 0 {
-		return p.take(ctx, job)
+	select {
+	case w := <-p.idle:
+		return w, nil
+	default:
 	}
 	select {
 	case w := <-p.idle:
