@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	_ "github.com/planreview/planreview/internal/ballast"
 	"github.com/planreview/planreview/internal/cli"
 )
 

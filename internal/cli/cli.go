@@ -15,7 +15,6 @@ import (
 	"github.com/planreview/planreview/internal/render"
 	"github.com/planreview/planreview/internal/review"
 	"github.com/planreview/planreview/internal/server"
-	"github.com/planreview/planreview/internal/worker"
 )
 
 // The exit statuses.
@@ -30,7 +29,6 @@ var errFindings = errors.New("findings at or above the threshold")
 
 // Main runs the program and returns its exit status.
 func Main() (status int) {
-	worker.RaiseMinimumHeap()
 	review.ServeIfWorker(all.Formats)
 	server.ReviewIfChild()
 	defer func() {

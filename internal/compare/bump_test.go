@@ -34,8 +34,9 @@ func TestFieldsFollowKeysAndLines(t *testing.T) {
 	variable := func(name, value string) any { return map[string]any{"name": name, "value": value} }
 	before := map[string]any{"env": []any{variable("A", "a"), variable("B", "b")}, "conf": "one\ntwo\nthree", "args": []any{"x", "z"}, "from": "cfg-2b4c5d6f7g"}
 	after := map[string]any{"env": []any{variable("C", "c"), variable("B", "b"), variable("A", "a")}, "conf": "one\n2\nthree", "args": []any{"x", "y", "z"}, "from": "cfg-8h9k2m4t5b"}
+	masker := secret.NewMasker()
 	const want = "[{args[]  y [] false} {conf two 2 [@line 2 -two +2] false} {env[C]  c [] false} {from cfg-(hash) cfg-(new hash) [] false}]"
-	if got := fmt.Sprint(fields(before, after, secret.NewMasker())); got != want {
+	if got := fmt.Sprint(fields(differences(before, after, masker), masker)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

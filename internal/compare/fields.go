@@ -21,9 +21,13 @@ const (
 // A generated Secret's hash is derived from its content, so hashes are never shown.
 var generatorHash = regexp.MustCompile(`\b([a-z0-9][a-z0-9.-]*)` + model.GeneratorHash)
 
-// fields returns the values that differ between two bodies, as they may be shown.
-func fields(before, after map[string]any, secrets *secret.Masker) []report.Field {
-	all := slices.DeleteFunc(diff.Manifest(secrets.ConcealChanges(before, after)), func(f model.PlanField) bool { return f.Path == "metadata.name" })
+// differences returns the values that differ between two bodies, with what may be secret concealed.
+func differences(before, after map[string]any, secrets *secret.Masker) []model.PlanField {
+	return slices.DeleteFunc(diff.Manifest(secrets.ConcealChanges(before, after)), func(f model.PlanField) bool { return f.Path == "metadata.name" })
+}
+
+// fields returns differences as they may be shown.
+func fields(all []model.PlanField, secrets *secret.Masker) []report.Field {
 	var rows []report.Field
 	for _, f := range all[:min(len(all), maxFields)] {
 		from, to := generatorHash.ReplaceAllString(f.From, "$1-(hash)"), generatorHash.ReplaceAllString(f.To, "$1-(hash)")

@@ -172,28 +172,42 @@ func authoredContainer(w model.Subject, c *model.Container) string {
 	return file + "\x00" + w.At.Identity() + "\x00" + c.Name
 }
 
-// Objects returns the Kubernetes objects and Nomad jobs that change, each with its changed fields.
-func Objects(pairs []*model.Pair, secrets *secret.Masker) []report.Object {
-	rows, scrub, shown := []report.Object{}, secrets.Scrub, tabled(pairs)
+// Objects returns the Kubernetes objects and Nomad jobs that change, each with its changed fields. each runs some jobs side by side.
+func Objects(pairs []*model.Pair, secrets *secret.Masker, each func(n int, job func(i int) error) error) ([]report.Object, error) {
+	type change struct {
+		model.ObjectChange
+		unit        model.Unit
+		differences []model.PlanField
+	}
+	var changes []change
 	for _, p := range pairs {
 		for _, c := range slices.Concat(p.Changes.Objects, p.Jobs) {
-			o := cmp.Or(c.After, c.Before)
-			if o.Platform == model.Terraform || p.Is.Plan != nil || followsTemplate(p, c) {
-				continue
+			if cmp.Or(c.After, c.Before).Platform != model.Terraform && p.Is.Plan == nil && !followsTemplate(p, c) {
+				changes = append(changes, change{ObjectChange: c, unit: p.Unit()})
 			}
-			row := report.Object{
-				Target: p.Unit().Path, Variant: scrub(cmp.Or(o.Environment, p.Unit().FullVariant())), Kind: o.Kind, Namespace: scrub(o.Namespace), Name: scrub(o.Name), Action: string(c.Action),
-			}
-			if c.Action == model.Update {
-				row.Fields = fields(c.Before.Body, c.After.Body, secrets)
-			}
-			for i, f := range row.Fields {
-				row.Fields[i].Image = isTabled(f, shown[p.Unit()])
-			}
-			rows = append(rows, row)
 		}
 	}
-	return rows
+	// Concealing learns secrets, so all of it comes before any scrubbing.
+	if err := each(len(changes), func(i int) error {
+		if c := &changes[i]; c.Action == model.Update {
+			c.differences = differences(c.Before.Body, c.After.Body, secrets)
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	rows, scrub, shown := make([]report.Object, len(changes)), secrets.Scrub, tabled(pairs)
+	for i, c := range changes {
+		o := cmp.Or(c.After, c.Before)
+		rows[i] = report.Object{
+			Target: c.unit.Path, Variant: scrub(cmp.Or(o.Environment, c.unit.FullVariant())), Kind: o.Kind, Namespace: scrub(o.Namespace), Name: scrub(o.Name),
+			Action: string(c.Action), Fields: fields(c.differences, secrets),
+		}
+		for j, f := range rows[i].Fields {
+			rows[i].Fields[j].Image = isTabled(f, shown[c.unit])
+		}
+	}
+	return rows, nil
 }
 
 // followsTemplate reports whether a generated Application changes with its ApplicationSet's template alone, whose row says the same.

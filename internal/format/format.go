@@ -17,8 +17,8 @@ type Format struct {
 	// Kinds are those of the units that Index knows.
 	Kinds []model.TargetKind
 	// Expect guesses, from names alone, which kind of unit a changed file belongs to, or returns "".
-	// The rules are then prepared while Reach finds out.
-	Expect func(r *Run, file string) model.TargetKind
+	// The rules are then prepared while Reach finds out. A format that starts a worker leaves the core to that.
+	Expect func(file string) model.TargetKind
 	// Index returns what one side holds. It reads nothing until it is asked.
 	Index func(*Side) Index
 	// Wants returns the further units that the pairs so far call for.

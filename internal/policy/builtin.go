@@ -84,23 +84,23 @@ func BuiltinRules() ([]Rule, error) {
 func scan(name string, libraries map[string]*builtinFile) *builtinFile {
 	data, _ := policies.FS.ReadFile(name) // A library that is missing does not parse, which the tests report.
 	metadata, code, _ := strings.Cut("\n"+string(data), "\npackage ")
+	declaration, body, _ := strings.Cut(code, "\n")
 	f := &builtinFile{name: name}
 	f.module = sync.OnceValues(func() (*ast.Module, error) {
 		text := strings.Repeat("\n", strings.Count(metadata, "\n")) + "package " + code
 		return ast.ParseModuleWithOpts(name, text, ast.ParserOptions{Capabilities: capabilities()})
 	})
 	f.about = sync.OnceValues(func() (Rule, error) {
-		declaration, _, _ := strings.Cut(code, "\n")
 		module, err := ast.ParseModuleWithOpts(name, metadata+"\npackage "+declaration, ast.ParserOptions{ProcessAnnotation: true, Capabilities: capabilities()})
 		if err != nil {
 			return Rule{}, err
 		}
 		return describe(module)
 	})
-	for _, steps := range references(code, "input") {
+	for _, steps := range references(body, "input") {
 		f.reads = append(f.reads, refOf(steps))
 	}
-	for _, steps := range references(code, "data.planreview.lib") {
+	for _, steps := range references(body, "data.planreview.lib") {
 		file := "lib/" + steps[0] + ".rego"
 		if libraries[file] == nil {
 			libraries[file] = scan(file, libraries)
@@ -247,26 +247,31 @@ func (b *builtins) evaluate(ctx context.Context, c *converter, input ast.Value) 
 
 // usualFacts are the parts of the input that nearly every target of a kind fills.
 var usualFacts = map[model.TargetKind][]string{
-	model.Overlay:       {"objects", "workloads", "kustomize", "changes.objects", "changes.containers", "links.ports", "links.selectors"},
-	model.Chart:         {"objects", "workloads", "changes.objects", "changes.containers", "links.ports", "links.selectors"},
+	model.Overlay:       {"objects", "workloads", "kustomize", "changes.objects", "changes.containers", "links.ports", "links.selectors", "links.references"},
+	model.Chart:         {"objects", "workloads", "changes.objects", "changes.containers", "links.ports", "links.selectors", "links.references"},
 	model.Manifests:     {"objects", "workloads", "changes.objects", "changes.containers"},
 	model.NomadJob:      {"workloads", "changes.containers"},
 	model.TerraformRoot: {"changes.terraform.resources"},
 	model.PlanFile:      {"plan.changes"},
 }
 
+// frequentFacts are those that many fill, and whose rules a spare core may as well compile next.
+var frequentFacts = map[model.TargetKind][]string{model.TerraformRoot: {"workloads", "changes.containers"}}
+
 // Warm compiles the rules that targets of some kinds will call for, so that this can overlap with loading them.
 func Warm(kinds []model.TargetKind) {
-	var facts []ast.Ref
-	for _, kind := range slices.Compact(slices.Sorted(slices.Values(kinds))) {
-		for _, fact := range usualFacts[kind] {
-			facts = append(facts, refOf(strings.Split(fact, ".")))
+	for _, table := range []map[model.TargetKind][]string{usualFacts, frequentFacts} {
+		var facts []ast.Ref
+		for _, kind := range slices.Compact(slices.Sorted(slices.Values(kinds))) {
+			for _, fact := range table[kind] {
+				facts = append(facts, refOf(strings.Split(fact, ".")))
+			}
 		}
-	}
-	for _, batch := range builtin().batchesFor(func(rule *builtinFile) bool {
-		return slices.ContainsFunc(rule.reads, func(read ast.Ref) bool { return slices.ContainsFunc(facts, read.HasPrefix) })
-	}) {
-		_, _ = batch.query() // Evaluate reports a failure.
+		for _, batch := range builtin().batchesFor(func(rule *builtinFile) bool {
+			return slices.ContainsFunc(rule.reads, func(read ast.Ref) bool { return slices.ContainsFunc(facts, read.HasPrefix) })
+		}) {
+			_, _ = batch.query() // Evaluate reports a failure.
+		}
 	}
 }
 

@@ -113,3 +113,11 @@ func BenchmarkCompile(b *testing.B) {
 		}
 	})
 }
+
+func TestNoRuleNamesTheWholeInput(t *testing.T) {
+	for id, rule := range builtin().rules {
+		if slices.ContainsFunc(rule.reads, func(read ast.Ref) bool { return len(read) == 0 }) {
+			t.Errorf("%s would be compiled for every review", id)
+		}
+	}
+}

@@ -105,6 +105,17 @@ func readTrees(ctx context.Context, repo *tree.Repo, resolved Revisions) (*tree.
 
 func resolve(ctx context.Context, repo *tree.Repo, revisions Revisions) (Revisions, error) {
 	resolved := Revisions{Exact: true}
+	findBase := sync.OnceValues(func() (string, error) {
+		if revisions.Base != "" {
+			return repo.Commit(ctx, revisions.Base)
+		}
+		branch, err := repo.DefaultBranch(ctx)
+		if err != nil {
+			return "", err
+		}
+		return repo.Commit(ctx, branch)
+	})
+	go findBase() //nolint:errcheck // The call below gets the result.
 	tip, err := repo.Commit(ctx, cmp.Or(revisions.Head, "HEAD"))
 	switch {
 	case err != nil && (revisions == Revisions{} || revisions == Revisions{Base: "HEAD"}):
@@ -114,12 +125,7 @@ func resolve(ctx context.Context, repo *tree.Repo, revisions Revisions) (Revisio
 	case revisions.Head != "":
 		resolved.Head = tip
 	}
-	if revisions.Base == "" {
-		if revisions.Base, err = repo.DefaultBranch(ctx); err != nil {
-			return resolved, err
-		}
-	}
-	resolved.Base, err = repo.Commit(ctx, revisions.Base)
+	resolved.Base, err = findBase()
 	if resolved.Tip = cmp.Or(revisions.Tip, resolved.Base); err != nil || revisions.Exact {
 		return resolved, err
 	}

@@ -50,15 +50,12 @@ func (r *run) warm(units []model.Unit) {
 	}
 }
 
-// maxGuesses is how many of the changed files are enough to tell what a change is about.
-const maxGuesses = 100
-
 // expect starts to prepare for the units that some files seem to belong to.
 func (r *run) expect(files []string) {
 	var units []model.Unit
 	for _, f := range r.options.Formats {
-		for i := 0; f.Expect != nil && i < min(len(files), maxGuesses); i++ {
-			if kind := f.Expect(r.Run, files[i]); kind != "" {
+		for i := 0; f.Expect != nil && i < len(files); i++ {
+			if kind := f.Expect(files[i]); kind != "" {
 				units = append(units, model.Unit{Kind: kind})
 			}
 		}

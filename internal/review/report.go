@@ -13,14 +13,23 @@ import (
 )
 
 // report writes down what was concluded.
-func (r *run) report(ctx context.Context, engine *policy.Engine, pairs []*model.Pair, added, fixed []compare.Sighting) *report.Report {
+func (r *run) report(ctx context.Context, engine *policy.Engine, pairs []*model.Pair, added, fixed []compare.Sighting) (*report.Report, error) {
 	out, scrub := report.New(), r.secrets.Scrub
 	r.conclude(ctx, out, pairs, added, fixed)
 	r.describeRules(out, engine)
 	out.Images, out.Charts, out.Versions = compare.Images(pairs, scrub), compare.Charts(pairs, scrub), compare.Versions(pairs, scrub)
-	out.Objects, out.Plans = compare.Objects(pairs, r.secrets), compare.Plans(pairs, scrub)
-
-	out.ImageBumpOnly = !r.Linting && compare.ImageBumpOnly(r.Change, pairs)
+	each := func(n int, job func(i int) error) error { return r.Each(ctx, "", n, job) }
+	if err := each(2, func(i int) (err error) {
+		if i == 0 {
+			out.Objects, err = compare.Objects(pairs, r.secrets, each)
+		} else {
+			out.ImageBumpOnly = !r.Linting && compare.ImageBumpOnly(r.Change, pairs)
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	out.Plans = compare.Plans(pairs, scrub)
 	out.Resources, out.Forecasts = compare.Forecasts(pairs, out.ImageBumpOnly, scrub)
 	r.listTargets(out, pairs)
 
@@ -39,7 +48,7 @@ func (r *run) report(ctx context.Context, engine *policy.Engine, pairs []*model.
 			out.BadInput = append(out.BadInput, skip.Reason)
 		}
 	}
-	return out
+	return out, nil
 }
 
 // listTargets names the units that the change affects, as against those that were loaded in case that it did.

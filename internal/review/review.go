@@ -79,5 +79,5 @@ func (r *run) review(ctx context.Context, units []model.Unit) (*report.Report, e
 		return nil, err
 	}
 	added, fixed := compare.Sift(r.Change, judged)
-	return r.report(ctx, engine, pairs, added, fixed), nil
+	return r.report(ctx, engine, pairs, added, fixed)
 }

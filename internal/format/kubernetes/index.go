@@ -25,8 +25,8 @@ import (
 
 // Format is Kubernetes.
 var Format = format.Format{
-	Kinds:  []model.TargetKind{model.Overlay, model.Chart, model.Manifests, model.Helmfile},
-	Expect: expect, Index: newIndex, Wants: wants, Relate: relate,
+	Kinds: []model.TargetKind{model.Overlay, model.Chart, model.Manifests, model.Helmfile},
+	Index: newIndex, Wants: wants, Relate: relate,
 	Renderers: map[string]worker.Renderer{kustomize.Renderer: kustomize.Render, helm.Renderer: helm.Render, gotmpl.Renderer: gotmpl.Render},
 }
 
@@ -60,21 +60,11 @@ func newIndex(s *format.Side) format.Index {
 	return x
 }
 
-// expect guesses from the files around a change, and starts a worker where one will have to build.
-func expect(r *format.Run, file string) model.TargetKind {
-	if !isData(file) {
-		return ""
-	}
-	for _, dir := range layout.Above(file) {
-		if kustomize.FileIn(r.Head.Tree, dir) != "" {
-			r.Head.Workers.Warm()
-			return model.Overlay
-		} else if r.Head.Tree.IsFile(path.Join(dir, "Chart.yaml")) {
-			r.Head.Workers.Warm()
-			return model.Chart
-		}
-	}
-	return ""
+// isBuilt guesses from the files around one that a worker will have to build it.
+func (x *index) isBuilt(file string) bool {
+	return isData(file) && slices.ContainsFunc(layout.Above(file), func(dir string) bool {
+		return kustomize.FileIn(x.Tree, dir) != "" || x.Tree.IsFile(path.Join(dir, "Chart.yaml"))
+	})
 }
 
 // other returns the index of the other side.

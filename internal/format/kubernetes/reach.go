@@ -19,6 +19,9 @@ import (
 
 // Reach returns the units that hold one of the files or are given it, and then those whose deployers differ between the sides.
 func (x *index) Reach(files []string) []model.Unit {
+	if slices.ContainsFunc(files, x.isBuilt) {
+		x.Workers.Warm()
+	}
 	reached := x.users(files)
 	if len(x.declared().files)+len(x.declared().helmfiles) == 0 {
 		return reached

@@ -6,8 +6,10 @@ import (
 	"iter"
 	"path"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/planreview/planreview/internal/format"
 	"github.com/planreview/planreview/internal/format/terraform/module"
@@ -52,10 +54,24 @@ func isModuleFile(name string) bool { return module.IsSourceFile(name) && !layou
 type scans map[string]*scanned
 
 func scanAll(texts iter.Seq2[string, []byte]) scans {
-	all := scans{}
-	for file, text := range texts {
-		all[file] = scan(text)
+	type file struct {
+		*scanned
+		text []byte
 	}
+	all, files := scans{}, []file{}
+	for name, text := range texts {
+		all[name] = &scanned{}
+		files = append(files, file{all[name], text})
+	}
+	var scanning sync.WaitGroup
+	for some := range slices.Chunk(files, len(files)/runtime.GOMAXPROCS(0)+1) {
+		scanning.Go(func() {
+			for _, f := range some {
+				f.scan(f.text)
+			}
+		})
+	}
+	scanning.Wait()
 	return all
 }
 
@@ -111,8 +127,8 @@ type scanned struct {
 
 var jobTypes = provider.Having(func(t provider.Type) bool { return t.Payload == provider.Jobspec })
 
-func scan(text []byte) *scanned {
-	s := &scanned{runsJobs: slices.ContainsFunc(jobTypes, func(name string) bool { return bytes.Contains(text, []byte(`"`+name+`"`)) })}
+func (s *scanned) scan(text []byte) {
+	s.runsJobs = slices.ContainsFunc(jobTypes, func(name string) bool { return bytes.Contains(text, []byte(`"`+name+`"`)) })
 	commented, pathFollows := false, false
 	for line := range bytes.Lines(text) {
 		line = bytes.TrimSpace(line)
@@ -144,7 +160,6 @@ func scan(text []byte) *scanned {
 		pathFollows = reads && line[len(line)-1] == '('
 		s.computesPaths = s.computesPaths || reads && !literalPath.Match(line)
 	}
-	return s
 }
 
 // readers returns the folders that may read a file through file or templatefile.
