@@ -16,9 +16,9 @@ import (
 type Format struct {
 	// Kinds are those of the units that Index knows.
 	Kinds []model.TargetKind
-	// Expect guesses, from names alone, which kind of unit a changed file belongs to, or returns "".
-	// The rules are then prepared while Reach finds out. A format that starts a worker leaves the core to that.
-	Expect func(file string) model.TargetKind
+	// Expect guesses, from names alone, which kind of unit a changed file belongs to, where Reach takes a while to find out.
+	// The rules are then prepared in the meantime. Otherwise it returns "", and leaves the cores to the work at hand.
+	Expect func(r *Run, file string) model.TargetKind
 	// Index returns what one side holds. It reads nothing until it is asked.
 	Index func(*Side) Index
 	// Wants returns the further units that the pairs so far call for.

@@ -55,7 +55,7 @@ func (r *run) expect(files []string) {
 	var units []model.Unit
 	for _, f := range r.options.Formats {
 		for i := 0; f.Expect != nil && i < len(files); i++ {
-			if kind := f.Expect(files[i]); kind != "" {
+			if kind := f.Expect(r.Run, files[i]); kind != "" {
 				units = append(units, model.Unit{Kind: kind})
 			}
 		}

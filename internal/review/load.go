@@ -52,6 +52,7 @@ func newRun(change *tree.Change, options Options) *run {
 func (r *run) reach(ctx context.Context, files []string) ([]model.Unit, error) {
 	r.Context = ctx
 	r.Fetch(r.options.Fetch)
+	r.expect(files)
 	sides, reached, include := []*format.Side{r.Base, r.Head}, make([][]model.Unit, 2), r.Settings.Include
 	err := r.Each(ctx, "", len(sides), func(i int) error {
 		if reached[i] = sides[i].Reached(files); len(include) > 0 {

@@ -50,7 +50,6 @@ func Change(ctx context.Context, change *tree.Change, options Options) (*report.
 	if options.Everything {
 		files = slices.Concat(change.Base.Find(".", nil), change.Head.Find(".", nil))
 	}
-	r.expect(files)
 	units, err := r.reach(ctx, files)
 	if err != nil {
 		return nil, err

@@ -25,8 +25,8 @@ import (
 
 // Format is Kubernetes.
 var Format = format.Format{
-	Kinds: []model.TargetKind{model.Overlay, model.Chart, model.Manifests, model.Helmfile},
-	Index: newIndex, Wants: wants, Relate: relate,
+	Kinds:  []model.TargetKind{model.Overlay, model.Chart, model.Manifests, model.Helmfile},
+	Expect: expect, Index: newIndex, Wants: wants, Relate: relate,
 	Renderers: map[string]worker.Renderer{kustomize.Renderer: kustomize.Render, helm.Renderer: helm.Render, gotmpl.Renderer: gotmpl.Render},
 }
 
@@ -58,6 +58,15 @@ func newIndex(s *format.Side) format.Index {
 		return slices.DeleteFunc(slices.Clone(x.YAMLFiles()), func(name string) bool { return path.Base(name) != "Chart.yaml" })
 	})
 	return x
+}
+
+// expect knows that what is fetched is rendered in Reach, to see what it deploys in turn.
+func expect(r *format.Run, file string) model.TargetKind {
+	if r.Head.Fetcher == nil || !isData(file) {
+		return ""
+	}
+	r.Head.Workers.Warm()
+	return model.Chart
 }
 
 // isBuilt guesses from the files around one that a worker will have to build it.

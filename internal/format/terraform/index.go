@@ -21,7 +21,7 @@ import (
 // Format is the source of Terraform and OpenTofu.
 var Format = format.Format{Kinds: []model.TargetKind{model.TerraformRoot}, Expect: expect, Index: newIndex, Relate: relate}
 
-func expect(file string) model.TargetKind {
+func expect(_ *format.Run, file string) model.TargetKind {
 	if module.IsSourceFile(file) || module.IsValuesFile(file) || isUnitFile(file) {
 		return model.TerraformRoot
 	}

@@ -25,6 +25,9 @@ import (
 	"github.com/planreview/planreview/internal/yamldoc"
 )
 
+// briefInput is the size of the job for a chart that renders in a few milliseconds.
+const briefInput = 256 << 10
+
 // noNamespace is the release's namespace when nothing names one. Templates need a valid name.
 const noNamespace = "planreview-unknown"
 
@@ -78,7 +81,7 @@ func Build(ctx context.Context, env format.Env, target *model.Target, dir string
 	if err != nil {
 		return nil, nil, errors.New("its values are not JSON")
 	}
-	result, err := env.Render(ctx, worker.Job{Renderer: Renderer, Input: input}, nil)
+	result, err := env.Render(ctx, worker.Job{Renderer: Renderer, Input: input, Brief: len(input) < briefInput}, nil)
 	var out output
 	if stopped, ok := errors.AsType[*worker.StoppedError](err); ok {
 		c.fail(source.At(path.Join(dir, "Chart.yaml"), 1), "Helm cannot render it: "+stopped.Reason+".")
@@ -204,11 +207,11 @@ func (c *chart) objects(name, output string) []*model.Object {
 	if ext := path.Ext(name); ext == ".txt" || strings.Contains(name, "/templates/tests/") {
 		return nil
 	}
-	docs, fault := yamldoc.Parse([]byte(output))
+	docs, fault := c.env.Parse([]byte(output))
 	if fault != nil && c.standsIn {
 		// What stands alone on a line would have been fields, or nothing.
 		output = unknownLine.ReplaceAllString(output, "")
-		docs, fault = yamldoc.Parse([]byte(output))
+		docs, fault = c.env.Parse([]byte(output))
 	}
 	t := NewTrace(c.env, c.templateFile(name), output, c.layers)
 	if fault != nil && (c.standsIn || c.Partial) {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 
@@ -21,24 +22,32 @@ func lazy(expr string) func() *regexp.Regexp {
 // keyUses holds the keys that templates name. One is true if its value is also used whole, so that any key below it may be read.
 type keyUses map[string]bool
 
-var (
-	keyUse = lazy(`\.(\w+)(\.\w)?|"([\w./-]+)"`)
-	// allValues matches the ways to read values without naming them.
-	allValues = lazy(`\b(to[A-Z]\w+|omit|keys|range( [$\w, ]+:=)?) \$?\.Values[^.\w]|\.Values *\| *to[A-Z]|\b(index|get) \$?\.Values [$(.]`)
-)
+// allValues matches the ways to read values without naming them.
+var allValues = lazy(`\b(to[A-Z]\w+|omit|keys|range( [$\w, ]+:=)?) \$?\.Values[^.\w]|\.Values *\| *to[A-Z]|\b(index|get) \$?\.Values [$(.]`)
 
-func keysIn(text []byte) keyUses {
-	uses := keyUses{}
-	for at := keyUse().FindSubmatchIndex(text); at != nil; at = keyUse().FindSubmatchIndex(text) {
-		if at[2] < 0 {
-			for key := range strings.SplitSeq(string(text[at[6]:at[7]]), ".") {
+func isWordRune(r rune) bool {
+	return r == '_' || r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}
+
+// keysIn finds each word after a dot, and those of each path in quotes. Templates hold megabytes of
+// definitions, on which a regular expression takes longer than the whole review.
+func keysIn(data []byte) keyUses {
+	uses, text := keyUses{}, string(data)
+	for at := strings.IndexAny(text, `."`); at >= 0; at = strings.IndexAny(text, `."`) {
+		isQuote := text[at] == '"'
+		text = text[at+1:]
+		rest := strings.TrimLeftFunc(text, func(r rune) bool { return isWordRune(r) || isQuote && strings.ContainsRune("./-", r) })
+		switch word := text[:len(text)-len(rest)]; {
+		case word == "":
+		case !isQuote:
+			goesOn := len(rest) > 1 && rest[0] == '.' && isWordRune(rune(rest[1]))
+			uses[word], text = uses[word] || !goesOn, rest
+		case strings.HasPrefix(rest, `"`):
+			for key := range strings.SplitSeq(word, ".") {
 				uses[key] = true
 			}
-			text = text[at[1]:]
-			continue
+			text = rest[1:]
 		}
-		key := string(text[at[2]:at[3]])
-		uses[key], text = uses[key] || at[4] < 0, text[at[3]:]
 	}
 	return uses
 }

@@ -38,8 +38,11 @@ var retired = regexp.MustCompile(`alpha|beta`)
 func Objects(target *model.Target, objects []*model.Object) {
 	for _, o := range objects {
 		v := &validator{object: o, whole: !target.Hides(model.AnyObject), loose: target.Kind == model.Manifests}
-		if lines := o.At.Locate(); v.loose && len(lines) > 0 {
-			v.whole = !layout.IsPatch(lines[0].File) && !layout.IsSample(lines[0].File)
+		// To locate what a chart renders costs as much as to render it.
+		if v.loose {
+			if lines := o.At.Locate(); len(lines) > 0 {
+				v.whole = !layout.IsPatch(lines[0].File) && !layout.IsSample(lines[0].File)
+			}
 		}
 		if t := v.checkSchema(); t != nil && len(v.faults) == 0 {
 			if v.checkValues(); len(v.faults) == 0 && !retired.MatchString(o.APIVersion) {
