@@ -14,8 +14,9 @@ demo: build
 	cd "$$repo" && "$(CURDIR)/bin/planreview" review --base HEAD --fail-on never $(FLAGS)
 
 # The Go tests, the Rego tests and the end-to-end cases. They need only Go and git.
+# Many of them mostly wait for a process, so more run at once than there are cores.
 test:
-	go test ./...
+	go test -parallel 8 ./...
 
 # The tests against real servers and tools, which .ci/tools installs.
 test-integration:

@@ -34,9 +34,10 @@ func TestALineDiffAccountsForEveryLine(t *testing.T) {
 		old, current := text(), text()
 		left, right := slices.Clone(old), slices.Clone(current)
 		for _, line := range outlinedDiff(old, current) {
-			if line[0] == '+' {
+			switch line[0] {
+			case '+':
 				left = append(left, line[1:])
-			} else if line[0] == '-' {
+			case '-':
 				right = append(right, line[1:])
 			}
 		}
