@@ -51,6 +51,8 @@ type Substitution struct {
 	Nearest string `json:"nearest"`
 	// Lost is set when the change takes away what filled it in.
 	Lost bool `json:"lost"`
+	// Habitual is set for a new use of a variable that the deployer already left blank elsewhere.
+	Habitual bool `json:"habitual"`
 	// ForProcess is set when no source in git has it, and the same object leaves that name for a shell to fill in.
 	ForProcess bool `json:"for_process"`
 }

@@ -24,6 +24,7 @@ findings contains {
 } if {
 	some use in input.gitops.substitutions
 	true in {use.status == "absent", use.lost}
+	not use.habitual
 }
 
 findings contains {

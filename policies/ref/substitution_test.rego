@@ -34,3 +34,9 @@ test_or_a_shell_reads_the_same_name if {
 	findings := rule.findings with input as case
 	given.severities(findings) == ["default"]
 }
+
+test_one_more_use_of_a_blank_variable_is_quiet if {
+	case := use({"status": "absent", "habitual": true})
+	findings := rule.findings with input as case
+	given.severities(findings) == []
+}

@@ -108,12 +108,13 @@ func sinceBase(before, after model.GitOps) model.GitOps {
 	}
 	// A variable may have moved to whatever the change adds, or to a Secret out of sight.
 	lostSource := len(is.Reads) < len(was.Reads) && !slices.ContainsFunc(is.Reads, func(name string) bool { return !slices.Contains(was.Reads, name) })
-	status := map[string]model.Status{}
+	status, old := map[string]model.Status{}, map[string]bool{}
 	for _, use := range before.Substitutions {
-		status[use.Name] = use.Status
+		status[use.Name], old[use.Name+use.At.Identity()] = use.Status, true
 	}
 	for i, use := range after.Substitutions {
 		had := status[use.Name] == model.StatusFound
+		after.Substitutions[i].Habitual = use.Name != "" && status[use.Name] == model.StatusAbsent && !old[use.Name+use.At.Identity()]
 		after.Substitutions[i].Lost = use.Status != model.StatusFound && (had && lostSource || (had || status[use.Name] == model.StatusUnknown) && (!is.Substitutes || use.Status == model.StatusAbsent))
 	}
 	return after
