@@ -130,7 +130,11 @@ type Target struct {
 }
 
 // Install is a chart's name, and that of its release.
-type Install struct{ Chart, Release string }
+type Install struct {
+	Chart, Release string
+	// Nameless is set when the release has the name that kustomize gives where there is none.
+	Nameless bool
+}
 
 // FaultCode tells apart the faults that something treats in its own way. It is "" for any other.
 type FaultCode string

@@ -25,6 +25,9 @@ import (
 	"github.com/planreview/planreview/internal/yamldoc"
 )
 
+// Unnamed is what Helm calls a release that is given no name.
+const Unnamed = "release-name"
+
 // briefInput is the size of the job for a chart that renders in a few milliseconds.
 const briefInput = 256 << 10
 
@@ -108,7 +111,7 @@ func (c *chart) job(ctx context.Context) (j job, remote []*model.Object, ok bool
 		Name: cmp.Or(c.Name, metadata.Get("name").Text(), "release"), Namespace: cmp.Or(c.Namespace, noNamespace),
 		SkipCRDs: c.SkipCRDs, SkipSchema: c.SkipSchema, KubeVersion: cmp.Or(c.KubeVersion, c.env.KubernetesVersion(), defaultKubeVersion),
 	}
-	c.target.Installs = append(c.target.Installs, model.Install{Chart: metadata.Get("name").Text(), Release: j.Name})
+	c.target.Installs = append(c.target.Installs, model.Install{Chart: metadata.Get("name").Text(), Release: j.Name, Nameless: c.ForKustomize && j.Name == Unnamed})
 	if defaults, _ := ReadValues(c.env, c.target, path.Join(c.dir, "values.yaml")); !c.NoDefaults {
 		c.layers = []model.Node{defaults}
 	}

@@ -23,7 +23,7 @@ func (l *layer) inflateCharts() {
 	l.keep("helmCharts", func(entry yamldoc.Cursor) bool {
 		name := entry.Get("name").Text()
 		release := helm.Release{
-			Name:         cmp.Or(entry.Get("releaseName").Text(), "release-name"),
+			Name:         cmp.Or(entry.Get("releaseName").Text(), helm.Unnamed),
 			Namespace:    cmp.Or(entry.Get("namespace").Text(), l.top.Get("namespace").Text()),
 			ForKustomize: true, SkipCRDs: entry.Get("includeCRDs").Text() != "true", KubeVersion: entry.Get("kubeVersion").Text(),
 		}
