@@ -12,6 +12,7 @@ func TestALineDiffShowsHeadingsAndNoNeighbours(t *testing.T) {
 	for text, want := range map[string]string{
 		"a:\n  other: 1\n  b:\n    # why\n    word: hush\n    size: OLD\n": "@line 6| a:|   b:|-    size: OLD|+    size: NEW",
 		"[a]\nx = 1\n[b]\nword = hush\nsize = OLD\n":                       "@line 5| [b]|-size = OLD|+size = NEW",
+		"if ($key != \"hush\") {\n  - name: a\n    x: OLD\n":               "@line 3| if …|   - name: a|-    x: OLD|+    x: NEW",
 		"word=hush\nsize=OLD\n":                                            "@line 2|-size=OLD|+size=NEW",
 		"a {\n  x OLD;\n  word hush;\n  b {\n    y OLD;\n  }\n}\n":         "@line 2| a {|-  x OLD;|+  x NEW;|   b {|-    y OLD;|+    y NEW;",
 	} {

@@ -2,8 +2,11 @@ package diff
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -28,7 +31,7 @@ func outlinedDiff(old, current []string) (lines []string) {
 		if first := slices.IndexFunc(changed, func(line string) bool { return strings.TrimSpace(line) != "" }); first >= 0 && n < maxOutlined {
 			for _, i := range headings(current[:hunk.ReplStart], indentOf(changed[first])) {
 				if !shown[i] {
-					lines, shown[i] = append(lines, " "+current[i]), true
+					lines, shown[i] = append(lines, " "+withoutValues(current[i])), true
 				}
 			}
 		}
@@ -41,6 +44,21 @@ func outlinedDiff(old, current []string) (lines []string) {
 		end = hunk.ReplEnd
 	}
 	return lines
+}
+
+// bareHeading matches a bracket, a section, a key, an entry's name, or some plain words that open a block.
+var bareHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(- )?([{[(]|\[+[\w.-]+\]+|["']?[\w./-]+["']? ?[:=]? ?[{[(|>+-]*|name: [\w.-]+|[a-z_]+( [a-z/._-]+)*( \{)?)\s*$`)
+})
+
+// withoutValues cuts any other heading down to its first word, since a condition or a command can hold a credential.
+func withoutValues(heading string) string {
+	if bareHeading().MatchString(heading) {
+		return heading
+	}
+	start := strings.TrimLeft(heading, " \t-")
+	rest := strings.TrimLeftFunc(start, func(r rune) bool { return unicode.IsLetter(r) || r == '_' })
+	return heading[:len(heading)-len(rest)] + " …"
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
