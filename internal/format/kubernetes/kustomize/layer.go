@@ -63,9 +63,8 @@ type layer struct {
 	*overlay
 	*File
 	resources []*resource
-	// parts are the entries of its list of resources, and lacksSchema is set when the file that openapi names cannot be read.
-	parts       []*part
-	lacksSchema bool
+	// parts are the entries of its list of resources.
+	parts []*part
 	// gapsBefore tells this layer's gaps from those of its siblings.
 	gapsBefore int
 	// edits replace fields of the kustomization as kustomize will read it.
@@ -133,24 +132,21 @@ func (l *layer) replace(field string, visit func(c yamldoc.Cursor, value any) ([
 
 func (l *layer) rewrite() {
 	schema := l.top.Get("openapi", "path")
-	if l.lacksSchema = schema.Exists() && !l.available(schema, schema.Text()); len(l.edits) > 0 || l.lacksSchema || l.amended {
-		l.served[l.Path], _ = json.Marshal(l.rewritten()) // Parsed YAML always marshals.
+	dropSchema := schema.Exists() && !l.available(schema, schema.Text())
+	if len(l.edits) == 0 && !dropSchema && !l.amended {
+		return
 	}
-}
-
-// rewritten returns the kustomization as kustomize is to read it.
-func (l *layer) rewritten() map[string]any {
 	value := maps.Clone(l.value)
 	for field, list := range l.edits {
 		value[field] = list
 	}
-	if l.lacksSchema {
+	if dropSchema {
 		delete(value, "openapi")
 	}
 	if !l.top.Get("resources").Exists() && l.edits["resources"] == nil {
 		value["resources"] = []any{} // kustomize refuses a kustomization that the edits left empty.
 	}
-	return value
+	l.served[l.Path], _ = json.Marshal(value) // Parsed YAML always marshals.
 }
 
 // available reports whether a path that the kustomization names can be read. When not, it records why.

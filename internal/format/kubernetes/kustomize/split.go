@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"sigs.k8s.io/kustomize/api/types"
+
 	"github.com/planreview/planreview/internal/layout"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/worker"
@@ -63,6 +65,8 @@ type share map[*part]bool
 // splitter divides the longest list of resources of an overlay.
 type splitter struct {
 	list *layer
+	// whole is the list's kustomization, as kustomize itself reads it.
+	whole types.Kustomization
 	// named holds the parts by each name that one of their objects had, renamed only those whose references are rewritten,
 	// and twins the parts by kind and name.
 	named, renamed, twins map[string][]*part
@@ -80,6 +84,9 @@ func (o *overlay) split(resources []*resource) (*splitter, []share) {
 		return nil, nil
 	}
 	s := newSplitter(list)
+	if s.whole.Unmarshal(o.serve(list.Path).Data) != nil {
+		return nil, nil
+	}
 	common, listed := share{}, map[*resource]bool{}
 	for _, p := range list.parts {
 		for _, r := range p.resources {
@@ -100,12 +107,13 @@ func (o *overlay) split(resources []*resource) (*splitter, []share) {
 	for _, p := range list.parts {
 		s.add(shares[crc32.ChecksumIEEE([]byte(p.text))%uint32(len(shares))], p)
 	}
+	shares = slices.DeleteFunc(shares, func(some share) bool { return len(some) == 0 }) // kustomize refuses an empty kustomization.
 	cost := 0
 	for _, some := range shares {
 		size := some.size() + len(outside)
 		cost += size * size
 	}
-	if 2*cost > len(resources)*len(resources) {
+	if len(shares) == 0 || 2*cost > len(resources)*len(resources) {
 		return nil, nil
 	}
 	return s, shares
@@ -172,10 +180,11 @@ func (s *splitter) mentionedBy(kind string, body any) (mentioned []*part) {
 
 // files returns the files of the overlay as one share sees them.
 func (s *splitter) files(some share, whole map[string]worker.File) map[string]worker.File {
-	listed, left := []any{}, map[string]bool{}
+	own, left := s.whole, map[string]bool{}
+	own.Resources = []string{}
 	for _, p := range s.list.parts {
 		if some[p] {
-			listed = append(listed, p.text)
+			own.Resources = append(own.Resources, p.text)
 		} else {
 			left[p.name] = true
 		}
@@ -185,9 +194,7 @@ func (s *splitter) files(some share, whole map[string]worker.File) map[string]wo
 	maps.DeleteFunc(files, func(name string, _ worker.File) bool {
 		return left[name] || slices.ContainsFunc(layout.Above(name), func(dir string) bool { return left[dir] })
 	})
-	value := s.list.rewritten()
-	value["resources"] = listed
-	data, _ := json.Marshal(value) // Parsed YAML always marshals.
+	data, _ := json.Marshal(own) // It came from JSON.
 	files[s.list.Path] = worker.File{Path: s.list.Path, Exists: true, Data: data}
 	return files
 }

@@ -141,3 +141,12 @@ func TestSharesHideNoMistake(t *testing.T) {
 		}
 	}
 }
+
+func TestAListWhoseKustomizationIsRefusedIsBuiltWhole(t *testing.T) {
+	t.Parallel()
+	files := longOverlay()
+	files["base/kustomization.yaml"] = append(files["base/kustomization.yaml"], "\ncommonAnnotations: {watched: yes}\n"...)
+	if objects, _ := bothWays(t, files); objects > 0 {
+		t.Errorf("it gives %d objects", objects)
+	}
+}
