@@ -154,13 +154,22 @@ func tabledTexts(p *model.Pair) (texts [][2]string) {
 	return texts
 }
 
-// versionField matches the names under which a short number can be a version, and not a count that happens to move with one.
-var versionField = regexp.MustCompile(`(?i)(tag|version|image|revision)[^.]*$`)
+var (
+	// A value can move along with a version by chance, so its place has to speak of one, and that of a short number most plainly.
+	versionPlace = regexp.MustCompile(`(?i)tag|version|image|revision|digest|chart|\bref\b|\bsubstitute\b`)
+	versionField = regexp.MustCompile(`(?i)(tag|version|image|revision)[^.]*$`)
+	settingPlace = regexp.MustCompile(`\b(env|args|command)[[.]|^data\.`)
+)
 
 func isTabled(f report.Field, shown map[[2]string]bool) bool {
 	from, to := strings.Trim(f.From, `"`), strings.Trim(f.To, `"`)
-	_, err := strconv.ParseFloat(to, 64)
-	return len(f.Lines) == 0 && shown[[2]string{from, to}] && (err != nil || versionField.MatchString(f.Path))
+	if len(f.Lines) > 0 || !shown[[2]string{from, to}] {
+		return false
+	}
+	if _, err := strconv.ParseFloat(to, 64); err == nil {
+		return versionField.MatchString(f.Path)
+	}
+	return strings.ContainsAny(to, "/:") || versionField.MatchString(f.Path) || versionPlace.MatchString(f.Path) && !settingPlace.MatchString(f.Path)
 }
 
 // authoredContainer is the same for one container of one base in every overlay.

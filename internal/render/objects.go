@@ -18,9 +18,16 @@ type objectDiff struct {
 	lines []string
 }
 
-// changedObjects leaves out all that the image table already tells.
+// changedObjects leaves out all that the image table already tells. A name that one place has twice gains its namespace.
 func changedObjects(r *report.Report) (objects []report.Object) {
+	uses := map[string]int{}
 	for _, o := range r.Objects {
+		uses[placeOf(o)+o.Action+subjectOf(o)]++
+	}
+	for _, o := range r.Objects {
+		if uses[placeOf(o)+o.Action+subjectOf(o)] > 1 {
+			o.Name = join("/", o.Namespace, o.Name)
+		}
 		untold := slices.DeleteFunc(slices.Clone(o.Fields), func(f report.Field) bool { return f.Image })
 		if len(untold) > 0 || len(o.Fields) == 0 {
 			o.Fields = untold
@@ -103,25 +110,35 @@ func objectDiffs(objects []report.Object, names targetNames) []objectDiff {
 
 	diffs := make([]objectDiff, len(groups))
 	for i, group := range groups {
-		var places []string
-		for _, p := range group {
-			places = append(places, p.places...)
-		}
-		subjects := distinct(group, func(p piece) string { return p.subject })
-		where := " in " + names.list(distinct(places, func(p string) string { return p }))
+		subjects, where := distinct(group, piece.name), " in "+names.list(group[0].places)
 		switch group[0].action {
 		case "create":
 			diffs[i] = objectDiff{"Added" + where, marked("+ ", subjects)}
 		case "delete":
 			diffs[i] = objectDiff{"Removed" + where, marked("- ", subjects)}
 		default:
-			diffs[i] = objectDiff{targetNames{}.list(subjects) + where, slices.Clone(group[0].lines)}
+			diffs[i] = objectDiff{updateTitle(group, names), slices.Clone(group[0].lines)}
 		}
 		if more := len(diffs[i].lines) - maxFieldsShown; more > 1 {
 			diffs[i].lines = append(diffs[i].lines[:maxFieldsShown], fmt.Sprintf("# … and %d more lines", more))
 		}
 	}
 	return diffs
+}
+
+func (p piece) name() string { return p.subject }
+
+// updateTitle names some objects that change alike, each with its own places, or counts them.
+func updateTitle(alike []piece, names targetNames) string {
+	groups := groupBy(alike, func(p piece) string { return strings.Join(p.places, "\n") })
+	var clauses []string
+	for _, group := range groups[:min(len(groups), maxNamed/2)] {
+		clauses = append(clauses, targetNames{}.list(distinct(group, piece.name))+" in "+names.list(group[0].places))
+	}
+	if rest := slices.Concat(groups[len(clauses):]...); len(rest) > 0 {
+		clauses = append(clauses, "and "+plural(len(rest), "more object"))
+	}
+	return strings.Join(clauses, "; ")
 }
 
 func marked(marker string, values []string) []string {

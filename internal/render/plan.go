@@ -108,7 +108,9 @@ func (m markdown) destroys() []section {
 
 // isTold reports whether an alarm says that a resource of a target is lost, and why.
 func (m markdown) isTold(c report.PlanChange, target string) bool {
-	return slices.ContainsFunc(m.Findings, func(f report.Finding) bool {
+	// Another environment of the target may have a waiver.
+	isWaived := slices.ContainsFunc(m.Waived, func(w report.Waived) bool { return w.Destroys == c.Address })
+	return !isWaived && slices.ContainsFunc(m.Findings, func(f report.Finding) bool {
 		return f.Destroys == c.Address && f.Severity != report.Note && slices.Equal(f.Targets, []string{target})
 	})
 }
