@@ -68,7 +68,9 @@ func (x *index) adopt(r *rendering, b built) {
 		if o.ID = o.Kind + "/" + o.Namespace + "/" + o.Name; givers[o.Kind] != "" || strings.HasSuffix(o.Kind, "Repository") {
 			r.givers = append(r.givers, o)
 		}
-		sources = append(sources, deploy.Sources(o)...)
+		if declared := deploy.Sources(o); len(declared) > 0 && !x.isShelved(r.deployment, o) {
+			sources = append(sources, declared...)
+		}
 	}
 	for _, declared := range sources {
 		s := &renderedSource{Source: declared, parent: r}
@@ -80,6 +82,21 @@ func (x *index) adopt(r *rendering, b built) {
 		s.origin = sync.OnceValue(func() *elsewhere { return x.locate(s) })
 		r.sources = append(r.sources, s)
 	}
+}
+
+// isShelved reports whether a deployer is switched off: only on the other side does its kustomization list its file or folder.
+func (x *index) isShelved(d *deployment, o *model.Object) bool {
+	if d.source != nil {
+		return false
+	}
+	names := filesOf(o.At)
+	if d.Kind == model.Overlay {
+		names = []string{d.Path}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		return !x.isDeclaredOverlay(name) && len(x.graph.naming(name)) == 0 &&
+			slices.ContainsFunc(x.other().graph.naming(name), func(dir string) bool { return x.graph.file(dir) != nil })
+	})
 }
 
 // complete adds what a source takes from files in its folder, and from a HelmChart beside it.
