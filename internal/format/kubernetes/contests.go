@@ -5,6 +5,7 @@ import (
 
 	"github.com/planreview/planreview/internal/format"
 	"github.com/planreview/planreview/internal/format/kubernetes/deploy"
+	"github.com/planreview/planreview/internal/format/kubernetes/helm"
 	"github.com/planreview/planreview/internal/format/kubernetes/link"
 	"github.com/planreview/planreview/internal/format/kubernetes/manifest"
 	"github.com/planreview/planreview/internal/model"
@@ -32,7 +33,7 @@ func isClaimed(t *model.Target, o *model.Object) bool {
 	}
 	isShared := slices.Contains([]string{"Namespace", "CustomResourceDefinition", "HelmRepository", "OCIRepository", "GitRepository"}, o.Kind)
 	annotations := o.Get("metadata", "annotations")
-	return !isShared && o.Name != "" && !model.IsUnknown(o.Name+o.Namespace) && !manifest.LacksNamespace(o) &&
+	return !isShared && o.APIVersion != helm.StandInVersion && o.Name != "" && !model.IsUnknown(o.Name+o.Namespace) && !manifest.LacksNamespace(o) &&
 		!annotations.Get("kustomize.toolkit.fluxcd.io/ssa").Exists() && !annotations.Get("argocd.argoproj.io/hook").Exists() && !annotations.Get("helm.sh/hook").Exists()
 }
 
