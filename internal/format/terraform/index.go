@@ -164,7 +164,7 @@ func (x *index) role(dir string) model.ModuleRole {
 		return model.RootModule
 	case x.Run.Settings.Discovery.PublishedModules.Name(dir):
 		return model.PublishedModule
-	case len(x.usage().modules[dir]) > 0, x.onlyDeclares(dir) && slices.ContainsFunc(files, func(name string) bool { return len(x.usage().files[name]) > 0 }):
+	case len(x.usage().modules[dir]) > 0, x.feedsUnits(dir, files):
 		return "" // It belongs to the units that use it.
 	case layout.IsExample(dir) && len(callers) > 0, len(callers) == 0 && x.isOnlyLinked(files):
 		return ""
@@ -189,6 +189,13 @@ func (x *index) role(dir string) model.ModuleRole {
 	default:
 		return model.RootModule
 	}
+}
+
+// feedsUnits reports whether Terragrunt's units copy a folder's variables, or all of its source, into their own modules.
+func (x *index) feedsUnits(dir string, files []string) bool {
+	isRead := func(name string) bool { return len(x.usage().files[name]) > 0 }
+	return x.onlyDeclares(dir) && slices.ContainsFunc(files, isRead) ||
+		!slices.ContainsFunc(files, func(name string) bool { return module.IsSourceFile(name) && !isRead(name) })
 }
 
 // isLent reports whether a folder of variables serves others: it holds values, they link to it, or a script may copy from it.

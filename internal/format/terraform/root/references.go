@@ -61,7 +61,14 @@ var (
 // isCompletedElsewhere reports whether a template, or Terragrunt in a way that is not known, may add files to a module, or its files are copied into others.
 func (l *loader) isCompletedElsewhere(node *module.Node) bool {
 	return slices.ContainsFunc(l.env.Tree.List(node.Dir), templatedSource.MatchString) ||
-		node == l.top && (fragmentFolder.MatchString(node.Dir) || l.Unit != nil && l.Unit.Partial)
+		node == l.top && (fragmentFolder.MatchString(node.Dir) || l.isSnippet() || l.Unit != nil && l.Unit.Partial)
+}
+
+// isSnippet reports whether an example is there to be pasted: it has nothing to run with, and calls modules only by address.
+func (l *loader) isSnippet() bool {
+	calls := l.top.All(module.Call)
+	return l.Role == model.ExampleModule && len(l.top.Others) == 0 && len(calls) > 0 &&
+		!slices.ContainsFunc(calls, func(call *module.Block) bool { return module.IsLocalSource(call.Text("source")) })
 }
 
 func (l *loader) undeclared(node *module.Node, address string, uses []referrer) {
