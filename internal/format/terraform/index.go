@@ -184,7 +184,7 @@ func (x *index) role(dir string) model.ModuleRole {
 		return ""
 	case folder.provider || slices.ContainsFunc(files, module.IsValuesFile):
 		return model.RootModule
-	case layout.HasFolder(dir, "modules"), dir == "." && hasReadme && len(x.runners(dir)) == 0:
+	case layout.HasFolder(dir, "modules"), g.isAmongModules(dir), dir == "." && hasReadme && len(x.runners(dir)) == 0:
 		return model.PublishedModule
 	default:
 		return model.RootModule

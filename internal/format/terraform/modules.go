@@ -25,6 +25,8 @@ type moduleGraph struct {
 	callers map[string][]string
 	// mentions maps the name of a file to the folders that mention it.
 	mentions map[string][]string
+	// calledBelow is by how many the called folders right below a folder outnumber the others.
+	calledBelow map[string]int
 	// runsJobs is set when any folder submits a Nomad job.
 	runsJobs bool
 }
@@ -34,7 +36,9 @@ type moduleFolder struct {
 	// computesPaths is set when it reads a file whose name is not spelt out.
 	computesPaths bool
 	// acts is set when it declares anything but variables.
-	acts        bool
+	acts bool
+	// calls is set when it calls another folder.
+	calls       bool
 	backendFile string
 	variables   map[string]bool
 }
@@ -82,7 +86,7 @@ func scanModules(side *format.Side) *moduleGraph {
 	}
 	atHead := format.Shared(side.Cache, func() scans { return scanAll(side.Run.Head.Tree.Texts(isModuleFile)) })
 	files := side.Tree.Find(".", isModuleFile)
-	g := &moduleGraph{folders: make(map[string]*moduleFolder, len(files)), callers: map[string][]string{}, mentions: map[string][]string{}}
+	g := &moduleGraph{folders: make(map[string]*moduleFolder, len(files)), callers: map[string][]string{}, mentions: map[string][]string{}, calledBelow: map[string]int{}}
 	for _, file := range files {
 		dir, s := path.Dir(file), cmp.Or(own[file], atHead[file])
 		if g.folders[dir] == nil {
@@ -103,7 +107,7 @@ func scanModules(side *format.Side) *moduleGraph {
 		}
 		for _, source := range s.sources {
 			if called, err := side.Tree.Resolve(path.Join(dir, source)); err == nil && module.IsLocalSource(source) && called != dir {
-				g.callers[called] = append(g.callers[called], dir)
+				g.callers[called], folder.calls = append(g.callers[called], dir), true
 			}
 		}
 		for _, name := range s.fileNames {
@@ -116,7 +120,19 @@ func scanModules(side *format.Side) *moduleGraph {
 			lists[key] = slices.Compact(dirs)
 		}
 	}
+	for dir := range g.folders {
+		if len(g.callers[dir]) > 0 {
+			g.calledBelow[path.Dir(dir)]++
+		} else {
+			g.calledBelow[path.Dir(dir)]--
+		}
+	}
 	return g
+}
+
+// isAmongModules reports whether a folder calls no other, while most of those beside it are called.
+func (g *moduleGraph) isAmongModules(dir string) bool {
+	return dir != "." && !g.folders[dir].calls && g.calledBelow[path.Dir(dir)] > 0
 }
 
 type scanned struct {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/planreview/planreview/internal/format/terraform/module"
+	"github.com/planreview/planreview/internal/layout"
 	"github.com/planreview/planreview/internal/model"
 	"github.com/planreview/planreview/internal/source"
 	"github.com/planreview/planreview/internal/suggest"
@@ -61,7 +62,7 @@ var (
 // isCompletedElsewhere reports whether a template, or Terragrunt in a way that is not known, may add files to a module, or its files are copied into others.
 func (l *loader) isCompletedElsewhere(node *module.Node) bool {
 	return slices.ContainsFunc(l.env.Tree.List(node.Dir), templatedSource.MatchString) ||
-		node == l.top && (fragmentFolder.MatchString(node.Dir) || l.isSnippet() || l.Unit != nil && l.Unit.Partial)
+		node == l.top && (fragmentFolder.MatchString(node.Dir) || layout.IsScaffold(node.Dir) || l.isSnippet() || l.Unit != nil && l.Unit.Partial)
 }
 
 // isSnippet reports whether an example is there to be pasted: it has nothing to run with, and calls modules only by address.
