@@ -206,10 +206,14 @@ func unrendered(file string) model.Gap {
 	return model.Gap{Code: model.NeedsValue, ID: file, Hides: model.AnyObject, Reason: "`" + file + "` does not render without what the repository lacks"}
 }
 
+// gluedSeparator matches a --- whose line break a template trimmed away. Helm starts a document there all the same.
+var gluedSeparator = regexp.MustCompile(`(?m)^---[ \t]*(\S)`)
+
 func (c *chart) objects(name, output string) []*model.Object {
 	if ext := path.Ext(name); ext == ".txt" || strings.Contains(name, "/templates/tests/") {
 		return nil
 	}
+	output = gluedSeparator.ReplaceAllString(output, "---\n$1")
 	docs, fault := c.env.Parse([]byte(output))
 	if fault != nil && c.standsIn {
 		// What stands alone on a line would have been fields, or nothing.
