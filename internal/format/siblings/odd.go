@@ -193,7 +193,7 @@ func (c *comparison) amongPeers(v value, sheets []*sheet) *oddity {
 	if slices.ContainsFunc(peers, func(other value) bool { return other.text == v.text }) {
 		return nil
 	}
-	if o := misspelt(v, peers); o != nil && !c.wasWritten(v.text, sheets) {
+	if o := misspelt(v, peers); o != nil && !c.wasWritten(v.text, sheets) && !c.isPath(v) {
 		return o
 	}
 	return misshapen(v, peers)
@@ -226,6 +226,12 @@ func (c *comparison) wasWritten(text string, sheets []*sheet) bool {
 	return slices.ContainsFunc(sheets, func(s *sheet) bool {
 		return !c.change.Changed(s.file) && slices.ContainsFunc(s.values, func(v value) bool { return strings.Contains(v.text, text) })
 	})
+}
+
+// isPath reports whether a value names a file or folder that lies beside its own file.
+func (c *comparison) isPath(v value) bool {
+	name := path.Join(path.Dir(v.file), v.text)
+	return c.change.Head.IsFile(name) || c.change.Head.IsDir(name)
 }
 
 // form is what a text looks like.
