@@ -41,6 +41,8 @@ type Object struct {
 	Environment string `json:"-"`
 	// Generator is the ApplicationSet that makes the object, if one does.
 	Generator *Object `json:"-"`
+	// Guessed is set when it does so only if a cluster or an API agrees.
+	Guessed bool `json:"-"`
 	// Partial is set when something that the review cannot see adds to the object.
 	Partial bool `json:"-"`
 	// Written returns the text that a value had before any overlay changed it. It is nil outside overlays.

@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -87,6 +88,8 @@ func (x *index) sources(target *model.Target, base *index) []model.Source {
 				fact.Status = model.StatusFound
 			case followsMain && base != nil && base.Tree.IsDir(source.Dir()):
 				fact.Status, fact.Removed = model.StatusAbsent, true
+			case o.Guessed && x.hasFolderNamed(path.Base(source.Dir())):
+				// One list often serves several Argo CDs, each of which has only some of its clusters.
 			case followsMain && (x.isOwn(source.Repository) || base != nil && base.isOwn(source.Repository)):
 				fact.Status = model.StatusAbsent
 			}
@@ -94,6 +97,11 @@ func (x *index) sources(target *model.Target, base *index) []model.Source {
 		}
 	}
 	return sources
+}
+
+func (x *index) hasFolderNamed(name string) bool {
+	folder := "/" + name + "/"
+	return len(x.Tree.Find(".", func(file string) bool { return strings.Contains(file, folder) })) > 0
 }
 
 // sinceBase marks the variables that the change leaves without a value, and the generators that matched before it.

@@ -95,7 +95,7 @@ func (e *expansion) application(p params) *model.Object {
 	body["apiVersion"], body["kind"] = e.set.APIVersion, "Application"
 	app := manifest.NewObject(body)
 	if app != nil {
-		app.Namespace, app.Generator, app.Origins = e.set.Namespace, e.set, g
+		app.Namespace, app.Generator, app.Guessed, app.Origins = e.set.Namespace, e.set, p.guessed, g
 	}
 	return app
 }

@@ -37,6 +37,8 @@ type params struct {
 	templates []model.Node
 	// open is set when a cluster or an API gives more.
 	open bool
+	// guessed is set when they hold only if one that is not known matches them.
+	guessed bool
 }
 
 // get finds a parameter by its dotted name, under which the older syntax keeps it whole.
@@ -52,7 +54,7 @@ func (p params) get(name string) model.Node {
 }
 
 func (p params) with(lower params) params {
-	return params{slices.Concat(p.layers, lower.layers), slices.Concat(p.templates, lower.templates), p.open || lower.open}
+	return params{slices.Concat(p.layers, lower.layers), slices.Concat(p.templates, lower.templates), p.open || lower.open, p.guessed || lower.guessed}
 }
 
 // generate returns the parameters of one generator, whose own fields may use those of outer.
@@ -162,6 +164,7 @@ func (e *expansion) merge(spec model.Node, outer params) []params {
 			}
 			// It may well match one of those that are not known.
 			if len(matches) == 0 && len(all) > 0 && all[0].open && !p.open {
+				p.guessed = true
 				byKey[key(p)], all = []int{len(all)}, append(all, p.with(all[0]))
 			}
 		}
