@@ -37,7 +37,9 @@ func declarationSite(node *module.Node, b *module.Block, first ...string) model.
 // checkCall compares a module block with the variables of the module that it calls.
 func (l *loader) checkCall(ctx context.Context, callee *module.Node) {
 	call := callee.Call
-	if len(callee.Files) == 0 {
+	if len(callee.Files) == 0 && l.env.GitIgnores(path.Join(callee.Dir, "main.tf")) {
+		l.target.Miss(model.Gap{Code: model.Unreadable, ID: callee.Dir, Reason: "the module `" + callee.Dir + "` is kept out of git"})
+	} else if len(callee.Files) == 0 {
 		l.fault(callee.Prefix, module.Problem{
 			ID: "source", At: module.Lines(call.Expr("source").Range()), Fix: "Correct the path, or restore the folder.",
 			Cause: fmt.Sprintf("`%s` calls `%s`, which holds no Terraform files.", call.Address, callee.Dir),

@@ -3,6 +3,7 @@ package root
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,12 +58,22 @@ func (l *loader) checkReferences(node *module.Node) {
 var (
 	templatedSource = regexp.MustCompile(`\.tf\.(jinja2?|j2|tpl|tmpl|erb|in|template)$`)
 	fragmentFolder  = regexp.MustCompile(`(^|/)(mixins|snippets|partials)(/|$)`)
+	writesSource    = regexp.MustCompile(`(?s)\b(locals \{|variable \\?").*> *"?[\w-]+\.tf\b`)
 )
 
-// isCompletedElsewhere reports whether a template, or Terragrunt in a way that is not known, may add files to a module, or its files are copied into others.
+// isCompletedElsewhere reports whether a template, a script, or Terragrunt in a way that is not known, may add files to a module, or its files are copied into others.
 func (l *loader) isCompletedElsewhere(node *module.Node) bool {
-	return slices.ContainsFunc(l.env.Tree.List(node.Dir), templatedSource.MatchString) ||
+	return slices.ContainsFunc(l.env.Tree.List(node.Dir), l.givesSource) ||
 		node == l.top && (fragmentFolder.MatchString(node.Dir) || layout.IsScaffold(node.Dir) || l.isSnippet() || l.Unit != nil && l.Unit.Partial)
+}
+
+// givesSource reports whether a file is the template of a .tf file, or a script that writes declarations into one.
+func (l *loader) givesSource(file string) bool {
+	if !slices.Contains([]string{"", ".mk", ".sh"}, path.Ext(file)) {
+		return templatedSource.MatchString(file)
+	}
+	text, _ := l.env.Tree.Text(file)
+	return writesSource.Match(text)
 }
 
 // isSnippet reports whether an example is there to be pasted: it has nothing to run with, and calls modules only by address.
