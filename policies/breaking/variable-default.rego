@@ -2,7 +2,7 @@
 # title: A default changes
 # description: >-
 #   Every caller of a published module that relies on the default gets the new value on its next apply. In a root,
-#   changing a default is how a setting is changed, so it is only a note.
+#   changing a default is how a setting is changed, so it is only a note. A new digest for the same image tag passes.
 # custom:
 #   plans: false
 #   severity: warning

@@ -3,6 +3,7 @@ package change
 import (
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -94,13 +95,16 @@ func optionalDifference(name string, old, next *typeexpr.Defaults) (string, cty.
 	return name, cty.NilVal, cty.NilVal, false
 }
 
-// plain drops a known value's type, and its null attributes, which equal absent ones.
+// A new digest of the same tag is a rebuild of an image, which is routine.
+var digestBesideTag = regexp.MustCompile(`(:[\w.-]+@sha256:)[0-9a-f]{64}$`)
+
+// plain drops a known value's type, its null attributes, which equal absent ones, and the digests beside its tags.
 func plain(v cty.Value) any {
 	switch {
 	case v.IsNull():
 		return nil
 	case v.Type() == cty.String:
-		return v.AsString()
+		return digestBesideTag.ReplaceAllString(v.AsString(), "$1…")
 	case v.Type() == cty.Bool:
 		return v.True()
 	case v.Type() == cty.Number:
