@@ -2,6 +2,7 @@ package resource
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/planreview/planreview/internal/container"
@@ -14,7 +15,7 @@ func CloudRun(o *model.Object, secrets *secret.Masker) *model.Workload {
 	w, template := &model.Workload{Subject: o.Subject(), Platform: model.CloudRun}, Block(o.Root(), "template")
 	for _, holder := range []model.Node{template, Block(template, "template"), Block(template, "spec")} {
 		for _, n := range Blocks(holder, "containers") {
-			c := serverless(n, cmp.Or(n.Get("name").Text(), o.Name), n.Get("image"), slices.Concat(n.Get("command").Items(), n.Get("args").Items()), secrets)
+			c := serverless(n, cmp.Or(n.Get("name").Text(), nameless(w)), n.Get("image"), slices.Concat(n.Get("command").Items(), n.Get("args").Items()), secrets)
 			for _, entry := range Blocks(n, "env") {
 				if entry.Get("value").Exists() {
 					c.Env = append(c.Env, container.Variable(entry.Get("name").Text(), entry.Get("value"), secrets))
@@ -27,6 +28,14 @@ func CloudRun(o *model.Object, secrets *secret.Masker) *model.Workload {
 		}
 	}
 	return w
+}
+
+// nameless returns what a workload's next container goes by when it has no name.
+func nameless(w *model.Workload) string {
+	if len(w.Containers) == 0 {
+		return w.Name
+	}
+	return fmt.Sprintf("%s-%d", w.Name, len(w.Containers)+1)
 }
 
 // Lambda reads a function, whose image is absent when its code is an archive. It masks what it reads.
