@@ -24,41 +24,7 @@ type Document struct {
 	sections                 map[string]gjson.Result
 	changes, drift, deferred []*entry
 	hiddenOutputs            map[string]string
-	states                   func() []stateValue
-}
-
-// stateValue is a resource or an output of the state, before or after, with the JSON texts of its value and of what is sensitive in it.
-type stateValue struct{ address, value, mask string }
-
-func (d *Document) findStates() (found []stateValue) {
-	for _, state := range []gjson.Result{d.sections["prior_state"].Get("values"), d.sections["planned_values"]} {
-		for key, section := range state.All() {
-			if key.Str == "outputs" {
-				for name, output := range section.All() {
-					found = append(found, stateValue{"output." + name.Str, output.Get("value").Raw, output.Get("sensitive").Raw})
-				}
-				continue
-			}
-			for resource := range stateResources(section) {
-				found = append(found, stateValueOf(resource))
-			}
-		}
-	}
-	return found
-}
-
-func stateValueOf(resource gjson.Result) (v stateValue) {
-	for key, field := range resource.All() {
-		switch key.Str {
-		case "address":
-			v.address = field.Str
-		case "values":
-			v.value = field.Raw
-		case "sensitive_values":
-			v.mask = field.Raw
-		}
-	}
-	return v
+	states                   func() []covered
 }
 
 // entry is an element of resource_changes, or of a list of the same shape.

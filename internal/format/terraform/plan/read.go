@@ -212,7 +212,7 @@ func findParts(raw string) (*Document, error) {
 			tfjson.PlanFormatVersionConstraints)
 	}
 	d.Label = d.sections[annexKey].Get("label").Str
-	d.states = sync.OnceValue(d.findStates)
+	d.states = sync.OnceValue(d.coveredInStates)
 	go d.states()
 	return d, d.index()
 }

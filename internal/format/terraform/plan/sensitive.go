@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/url"
 	"regexp"
@@ -43,7 +42,6 @@ type sensitive struct {
 	// public holds the names in the plan's addresses, which come from the source and cannot be secret.
 	public map[string]bool
 	seen   map[string]bool
-	masks  map[string]mask
 	// opened counts the documents within documents that are being taken apart.
 	opened int
 }
@@ -51,7 +49,7 @@ type sensitive struct {
 // learn finds every value that a plan marks as sensitive, in any of its sections.
 func learn(d *Document, masker *secret.Masker) *sensitive {
 	s := &sensitive{
-		masker: masker, sources: map[string]string{}, words: map[string]bool{}, public: map[string]bool{}, seen: map[string]bool{}, masks: map[string]mask{},
+		masker: masker, sources: map[string]string{}, words: map[string]bool{}, public: map[string]bool{}, seen: map[string]bool{},
 	}
 	entries := slices.Concat(d.changes, d.drift, d.deferred)
 	for _, e := range entries {
@@ -60,29 +58,12 @@ func learn(d *Document, masker *secret.Masker) *sensitive {
 		}
 	}
 	s.learnConfiguration(d)
-	for _, e := range entries {
-		s.learnChange(e, e.address)
-	}
-	for name, output := range d.sections["output_changes"].All() {
-		e := &entry{}
-		e.fill(output)
-		e.afterMask = cmp.Or(d.sensitiveOutput(name.Str), e.afterMask)
-		s.learnChange(e, "output."+name.Str)
-	}
-	for action := range d.sections["action_invocations"].Values() {
-		s.masked(action.Get("config_values").Raw, action.Get("config_sensitive").Raw, action.Get("address").Str)
-	}
-	// Only the state has the data sources that were read during the plan.
-	for _, v := range d.states() {
-		s.masked(v.value, v.mask, v.address)
+	for _, found := range [][]covered{d.coveredInChanges(entries), d.states()} {
+		for _, c := range found {
+			s.leaves(c.value, c.from)
+		}
 	}
 	return s
-}
-
-func (s *sensitive) learnChange(e *entry, from string) {
-	before, after := e.masks()
-	s.under(gjson.Parse(e.before), before, from)
-	s.under(gjson.Parse(e.after), after, from)
 }
 
 func (s *sensitive) learnConfiguration(d *Document) {
@@ -109,29 +90,6 @@ func (s *sensitive) learnConfiguration(d *Document) {
 	for name, variable := range d.sections["variables"].All() {
 		s.masker.Named(name.Str, variable.Get("value").Str)
 		s.masker.Conceal(name.Str, diff.DecodeJSON(variable.Get("value")))
-	}
-}
-
-func (s *sensitive) masked(value, mask, from string) {
-	if strings.Contains(mask, "true") {
-		if _, parsed := s.masks[mask]; !parsed {
-			s.masks[mask] = parseMask(mask)
-		}
-		s.under(gjson.Parse(value), s.masks[mask], from)
-	}
-}
-
-func (s *sensitive) under(value gjson.Result, m mask, from string) {
-	if m.all {
-		s.leaves(value, from)
-	}
-	if len(m.parts) == 0 {
-		return
-	}
-	for key, inner := range value.All() {
-		if part, ok := m.parts[key.String()]; ok {
-			s.under(inner, part, from+"."+key.String())
-		}
 	}
 }
 
