@@ -61,6 +61,8 @@ var validities = []struct{ source, cause string }{
 	{"locals {\na = [local.b, local.c]\nb = local.c\nc = 1\n}", ""},
 	{dataResource("a", "input = terraform_data.b.id") + dataResource("b", "depends_on = [terraform_data.a]"), "part of a cycle"},
 	{dataResource("a", "input = terraform_data.a.id"), "refers to itself"},
+	{dataResource("a", "depends_on = [terraform_data.a]"), ""},
+	{"variable \"a\" {\ndefault = 1\nvalidation {\ncondition = var.a == 1\nerror_message = [\"a\"]\n}\n}", ""},
 	{`locals { a = names[0] }`, "`names` alone refers to nothing"},
 	{`locals { a = [for names in [[1]] : names[0]] }`, ""},
 	{dataResource("a", "for_each = { k = 1 }") + "locals { a = terraform_data.a.id }", "without a key"},

@@ -75,7 +75,14 @@ func (s server) send(method string, o *model.Object, suffix, contentType, text s
 
 func (s server) refuses(o *model.Object, text string) (bool, string) {
 	s.t.Helper()
-	return s.send(http.MethodPost, o, "?dryRun=All&fieldValidation=Strict", "application/yaml", "---\n"+text)
+	refused, why := s.send(http.MethodPost, o, "?dryRun=All&fieldValidation=Strict", "application/yaml", "---\n"+text)
+	// A dry run does not check the range of a node port.
+	if !refused && o.Kind == "Service" {
+		if refused, why = s.send(http.MethodPost, o, "", "application/yaml", "---\n"+text); !refused {
+			s.send(http.MethodDelete, o, "/"+objectsOf(text)[0].Name, "application/json", "")
+		}
+	}
+	return refused, why
 }
 
 func objectsOf(text string) []*model.Object {

@@ -100,7 +100,7 @@ func (v *validator) checkName(n model.Node, what string, check func(string) []st
 func (v *validator) checkValues() {
 	o := v.object
 	spec := o.Get("spec")
-	if o.Group() != "rbac.authorization.k8s.io" && o.Group() != "certificates.k8s.io" {
+	if !slices.Contains([]string{"rbac.authorization.k8s.io", "certificates.k8s.io", "policy"}, o.Group()) {
 		v.checkName(o.Get("metadata", "name"), "name", validation.IsDNS1123Subdomain)
 	}
 	for _, labels := range []model.Node{o.Get("metadata", "labels"), spec.Get("template", "metadata", "labels")} {

@@ -117,6 +117,7 @@ var verdicts = []struct{ text, cause string }{
 	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: web}}`, "`roleRef` is required"},
 	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: web}, roleRef: {kind: ClusterRole, name: view}}`, ""},
 	{`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: web}, roleRef: {kind: Role, name: view}}`, "only a ClusterRole"},
+	{`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: under_score}, spec: {minAvailable: 1}}`, ""},
 	{`{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {template: {spec: {containers: [{name: a, image: a}]}}}}`, "`Never` or `OnFailure`"},
 	{`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web},
 		spec: {rules: [{http: {paths: [{path: /, backend: {service: {name: web, port: {number: 80}}}}]}}]}}`, "no `pathType`"},

@@ -18,7 +18,7 @@ func (d dependencies) add(user, declared *module.Block, ref module.Reference) {
 	orders := func(b *module.Block) bool {
 		return b.Kind == module.Local || b.Kind == module.Resource || b.Kind == module.Data
 	}
-	if user == declared && (ref.Argument == "count" || ref.Argument == "for_each") {
+	if user == declared && slices.Contains([]string{"count", "for_each", "depends_on"}, ref.Argument) {
 		return // OpenTofu lets it pass.
 	}
 	// Provisioners and conditions run after their own resource exists.

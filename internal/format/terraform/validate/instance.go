@@ -256,7 +256,9 @@ func (m *instance) checkValidations(b *module.Block) {
 // holds evaluates a block with a condition, and is false only when that is known to fail.
 func (s scope) holds(b *hclsyntax.Block) bool {
 	s = s.within(b.Type)
-	if s.m.static {
+	if s.m.static && b.Type == "validation" {
+		s.typed(b.Body.Attributes["error_message"], cty.DynamicPseudoType) // OpenTofu asks for a text only once it fails.
+	} else if s.m.static {
 		s.typed(b.Body.Attributes["error_message"], cty.String)
 	}
 	a := b.Body.Attributes["condition"]
