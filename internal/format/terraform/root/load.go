@@ -55,12 +55,14 @@ type loader struct {
 	faulted map[string]bool
 	effort  float64
 	users   func() users
+	// getsSource says for each folder whether a file there gives it more source. Finding out reads its scripts.
+	getsSource map[string]bool
 }
 
 // Load fills in a target. It fails only when ctx ends.
 func Load(ctx context.Context, env format.Env, target *model.Target, around Surroundings) error {
 	target.Terraform = &model.Module{Role: around.Role, IsUnit: around.Unit != nil, SoundAttributes: map[string]bool{}, Conduct: map[string]model.Node{}}
-	l := &loader{Surroundings: around, env: env, target: target, facts: target.Terraform}
+	l := &loader{Surroundings: around, env: env, target: target, facts: target.Terraform, getsSource: map[string]bool{}}
 	fetched := func(node *module.Node) map[string]string { return l.fetchModules(ctx, node) }
 	if around.Unit != nil {
 		l.tree = l.unitTree(ctx, fetched)

@@ -46,7 +46,10 @@ func Wired(resourceType, attribute string) bool {
 // It also returns their Kubernetes objects as a target of their own, in which Services can be linked to pods.
 func ReadPlanned(ctx context.Context, env format.Env, target *model.Target, resources []Planned) (cluster *model.Target) {
 	target.Terraform = &model.Module{}
-	l := &loader{env: env, target: target, facts: target.Terraform, top: &module.Node{Module: &module.Module{}}, users: func() users { return nil }, faulted: map[string]bool{}}
+	l := &loader{
+		env: env, target: target, facts: target.Terraform, top: &module.Node{Module: &module.Module{}},
+		users: func() users { return nil }, faulted: map[string]bool{}, getsSource: map[string]bool{},
+	}
 	e := &evaluation{loader: l, Evaluator: eval.New(ctx, env, l.top, eval.Inputs{}), network: map[*eval.Resource]*model.Object{}}
 	byAddress := map[string]*eval.Resource{}
 	for _, p := range resources {

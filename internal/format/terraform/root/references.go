@@ -63,7 +63,10 @@ var (
 
 // isCompletedElsewhere reports whether a template, a script, or Terragrunt in a way that is not known, may add files to a module, or its files are copied into others.
 func (l *loader) isCompletedElsewhere(node *module.Node) bool {
-	return slices.ContainsFunc(l.env.Tree.List(node.Dir), l.givesSource) ||
+	if _, known := l.getsSource[node.Dir]; !known {
+		l.getsSource[node.Dir] = slices.ContainsFunc(l.env.Tree.List(node.Dir), l.givesSource)
+	}
+	return l.getsSource[node.Dir] ||
 		node == l.top && (fragmentFolder.MatchString(node.Dir) || layout.IsScaffold(node.Dir) || l.isSnippet() || l.Unit != nil && l.Unit.Partial)
 }
 
