@@ -88,10 +88,11 @@ func (x *index) sources(target *model.Target, base *index) []model.Source {
 				fact.Status = model.StatusFound
 			case followsMain && base != nil && base.Tree.IsDir(source.Dir()):
 				fact.Status, fact.Removed = model.StatusAbsent, true
-			case o.Guessed && x.hasFolderNamed(path.Base(source.Dir())):
-				// One list often serves several Argo CDs, each of which has only some of its clusters.
 			case followsMain && (x.isOwn(source.Repository) || base != nil && base.isOwn(source.Repository)):
-				fact.Status = model.StatusAbsent
+				// One list often serves several Argo CDs, each of which has only some of its clusters.
+				if !o.Guessed || !x.hasFolderNamed(path.Base(source.Dir())) {
+					fact.Status = model.StatusAbsent
+				}
 			}
 			sources = append(sources, fact)
 		}

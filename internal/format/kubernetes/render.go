@@ -89,9 +89,9 @@ func (x *index) isShelved(d *deployment, o *model.Object) bool {
 	if d.source != nil {
 		return false
 	}
-	names := filesOf(o.At)
-	if d.Kind == model.Overlay {
-		names = []string{d.Path}
+	names := []string{d.Path}
+	if d.Kind != model.Overlay {
+		names = filesOf(o.At)
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
 		return !x.isDeclaredOverlay(name) && len(x.graph.naming(name)) == 0 &&
